@@ -1,0 +1,110 @@
+"""`robonaut-predict`. A command's module is imported only when it runs, which keeps `--help` quick."""
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the arrays are small
+
+from ..base import InputError
+from ..intent.options import BagTopics, ExtractOptions, TrainOptions, TuneOptions
+from ..skill.options import LearnOptions
+from ..world import WorldSettings
+from .arguments import add_settings
+
+_MISSING = {"rclpy": "this command needs a sourced ROS 2", "mujoco": "install mujoco, the `sim` extra"}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="robonaut-predict", description="Predict grasps, learn skills, and check "
+                                     "executions. Exit status: 0 done, 1 a checked run was no success, 2 bad input.")
+    top = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(group: argparse._SubParsersAction, name: str, runs: str, description: str,
+                *outputs: str) -> argparse.ArgumentParser:
+        sub = group.add_parser(name, help=description, description=description)
+        sub.set_defaults(runs=runs)
+        if "file" in outputs:
+            sub.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
+            sub.add_argument("--force", action="store_true", help="replace it if it exists")
+        if "report" in outputs:
+            sub.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained report")
+        if "json" in outputs:
+            sub.add_argument("--json", action="store_true", help="print one JSON object a line")
+        return sub
+
+    intent = top.add_parser("intent", help="which target the operator is reaching for").add_subparsers(
+        required=True, metavar="COMMAND")
+    sub = command(intent, "extract", "intent.extract", "cut bags into labelled reaches")
+    sub.add_argument("bags", type=Path, nargs="+", metavar="BAG", help="bags, or long track files")
+    sub.add_argument("--targets", type=Path, metavar="FILE", help="needed unless the bags have a targets topic")
+    sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
+    sub.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each bag")
+    add_settings(sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic", "gripper_open", "gripper_closed"))
+    sub = command(intent, "train", "intent.train", "learn a model from reaches", "file")
+    sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
+    add_settings(sub, TrainOptions)
+    sub = command(intent, "predict", "intent.predict", "print the alarms for tracks or bags", "json")
+    sub.add_argument("model", type=Path, metavar="MODEL")
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="each starts from a fresh predictor")
+    sub.add_argument("--targets", type=Path, metavar="FILE", help="instead of the model's")
+    add_settings(sub, BagTopics, WorldSettings, without=("image_topic",))
+    sub = command(intent, "evaluate", "intent.evaluate", "compare the recalls on held-out operators", "report", "json")
+    sub.add_argument("data", type=Path, metavar="DATA")
+    add_settings(sub, TrainOptions, without=("recall",))
+    sub = command(intent, "tune", "intent.tune", "run the paper's searches on its three recalls", "file", "report")
+    sub.add_argument("data", type=Path, metavar="DATA")
+    add_settings(sub, TuneOptions)
+    sub = command(intent, "simulate", "intent.simulate", "write simulated reaches for the paper's two handrails")
+    sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
+
+    skill = top.add_parser("skill", help="learn and check skills").add_subparsers(required=True, metavar="COMMAND")
+    sub = command(skill, "scene", "skill.scene", "pick the objects' colours from an image, and draw a preview", "file")
+    sub.add_argument("image", type=Path, metavar="IMAGE", help="such as a demonstration's first keyframe")
+    sub.add_argument("objects", nargs="*", metavar="NAME=X,Y", help="a pixel on each object; with none, the preview "
+                     "is the image with a grid to read pixels from")
+    sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table")
+    sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys")
+    sub.add_argument("--namespace", default="", help="the recorder's")
+    sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's: keyframe=b")
+    sub = command(skill, "learn", "skill.learn", "learn a skill from demonstrations", "file")
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
+    sub.add_argument("--scene", type=Path, metavar="FILE", help="without it, only the motion is learned")
+    add_settings(sub, LearnOptions, BagTopics, WorldSettings)
+    sub = command(skill, "check", "skill.check", "say whether runs worked", "json")
+    sub.add_argument("model", type=Path, metavar="MODEL")
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
+    add_settings(sub, BagTopics)
+    sub = command(skill, "show", "skill.show", "list a skill's states and constraints, and draw them", "report")
+    sub.add_argument("model", type=Path, metavar="MODEL")
+    sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")
+    sub.add_argument("data", type=Path, metavar="DATA", help="a folder with scene.yaml and index.csv")
+
+    sub = command(top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys")
+    sub.add_argument("--namespace", default="", help="the hand-over's")
+    sub = command(top, "demo", "demo.demo", "run the whole loop on the simulator, through the real nodes")
+    sub.add_argument("--out", type=Path, default=Path("demo_output"), metavar="DIR", help="where the results go")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    module, function = arguments.runs.split(".")
+    try:
+        return getattr(import_module(f".{module}", __package__), function)(arguments) or 0
+    except ModuleNotFoundError as error:
+        name = (error.name or "").split(".")[0]
+        problem = f"{error}: " + _MISSING.get(name, "see 'In a ROS 2 workspace' in docs/install.md")
+    except InputError as error:
+        problem = str(error)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    print(f"robonaut-predict: {problem}", file=sys.stderr)
+    return 2

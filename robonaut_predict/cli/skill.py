@@ -1,0 +1,106 @@
+"""The `skill` commands that need no ROS. Each imports what it alone needs."""
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from dataclasses import replace
+
+from ..base import InputError
+from ..intent.options import BagTopics
+from ..io.files import check_free, naming, write_whole
+from ..io.images import read_image
+from ..io.runs import read_runs, read_skill_data
+from ..io.scenes import read_scene, write_scene
+from ..io.skill_model import load_skill, save_skill
+from ..perception.scene import pack
+from ..skill import monitor
+from ..skill.options import LearnOptions
+from ..world import WorldSettings
+from .arguments import settings_from
+from .output import print_json, print_table, progress
+
+
+def scene(arguments: Namespace) -> None:
+    from ..perception.picking import pick_colour
+    from ..report.pictures import scene_preview
+    image, colours = read_image(arguments.image), {}
+    preview = arguments.output.with_suffix(".preview.png")
+    for text in arguments.objects:
+        if not (match := re.fullmatch(r"(.+)=\s*([\d.]*\d)\s*,\s*([\d.]*\d)", text)) or match[1] in colours:
+            raise InputError(f"'{text}' is not NAME=X,Y with a name of its own, such as cube=320,240")
+        with naming(f"{arguments.image}: {match[1]}"):
+            colours[match[1]] = pick_colour(image, float(match[2]), float(match[3]))
+    if colours:
+        check_free(arguments.output, arguments.force)
+        background = ""
+        if arguments.background:
+            read_image(arguments.background)
+            background = os.path.relpath(arguments.background, arguments.output.parent)
+        write_scene(arguments.output, colours, background)
+    write_whole(preview, pack(scene_preview(image, colours), ".png"))
+    print(f"wrote {arguments.output}; check the outlines in {preview}" if colours else
+          f"read a pixel on each object from {preview}, then run this again with NAME=X,Y for each")
+
+
+def learn(arguments: Namespace) -> None:
+    from ..report.skill_tables import summary
+    from ..skill import learning
+    options = settings_from(arguments, LearnOptions)
+    check_free(arguments.output, arguments.force)
+    found = read_scene(arguments.scene) if arguments.scene else None
+    sources = settings_from(arguments, WorldSettings), settings_from(arguments, BagTopics)
+    runs = [run for path in progress(arguments.inputs, len(arguments.inputs), "reading")
+            for run in read_runs(path, *sources)]
+    skipped = [run.source for run in runs if run.info.stopped]
+    skill = learning.learn([run for run in runs if not run.info.stopped], found,
+                           replace(options, name=options.name or arguments.output.stem))
+    save_skill(arguments.output, skill)
+    print(f"wrote {arguments.output} from {len(runs) - len(skipped)} demonstrations")
+    print("\n".join([*summary(skill), *(f"{source} was left out: it was discarded or stopped." for source in skipped)]))
+
+
+def check(arguments: Namespace) -> int:
+    skill = load_skill(arguments.model)
+    if not skill.perceptual:
+        raise InputError(f"{arguments.model}: has no perceptual model; learn it with --scene")
+    worked = True
+    for path in arguments.inputs:
+        for run in read_runs(path, topics=settings_from(arguments, BagTopics)):
+            if ":" in run.source.removeprefix(str(path)) and run.info.skill not in ("", skill.name):
+                continue  # another skill's run in the same bag
+            verdict = monitor.check(skill.perceptual, run)
+            worked &= verdict.verdict == "success"
+            if arguments.json:
+                print_json(source=run.source, verdict=verdict.verdict, reason=verdict.reason, keyframe=verdict.keyframe)
+            else:
+                print(f"{run.source}: {verdict.verdict}: {verdict.reason}")
+    return 0 if worked else 1
+
+
+def show(arguments: Namespace) -> None:
+    from ..report.skill_pages import skill_page
+    from ..report.skill_tables import skill_tables, summary
+    skill = load_skill(arguments.model)
+    print("\n".join(summary(skill)))
+    for rows in skill_tables(skill).values():
+        print_table(rows)
+    write_whole(report := arguments.report or arguments.model.with_suffix(".states.html"), skill_page(skill))
+    print(f"drew the states in {report}")
+
+
+def evaluate(arguments: Namespace) -> None:
+    from ..report.skill_tables import study_tables
+    from ..skill import evaluation
+    found, runs = read_scene(arguments.data / "scene.yaml"), read_skill_data(arguments.data)
+    with naming(arguments.data):
+        study = evaluation.evaluate(found, runs, progress)
+    if arguments.json:
+        print_json(split_by=study.split_by, runs=len(runs), **{f"{kind}_right": study.right(kind) for kind in evaluation.KINDS})
+    else:
+        for title, rows in study_tables(study).items():
+            print(title)
+            print_table(rows)
+    if arguments.report:
+        from ..report.skill_pages import study_page
+        write_whole(arguments.report, study_page(str(arguments.data), study))

@@ -1,0 +1,1 @@
+"""Hidden Markov models: emissions, training and streaming recursions."""

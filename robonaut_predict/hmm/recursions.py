@@ -1,0 +1,71 @@
+"""Causal recursions in the log domain. Scores are (..., S); the leading axes are a batch."""
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..base import Array
+from .model import Hmm, log
+
+VITERBI = np.maximum
+FORWARD = np.logaddexp
+
+
+def propagate(scores: Array, log_transitions: Array, combine: np.ufunc) -> Array:
+    """One transition. `combine` is VITERBI for the best path, or FORWARD for the sum over paths."""
+    result = scores[..., :1] + log_transitions[..., 0, :]
+    for state in range(1, scores.shape[-1]):  # NumPy is slow to reduce a short inner axis
+        combine(result, scores[..., state:state + 1] + log_transitions[..., state, :], out=result)
+    return result
+
+
+def best_path(log_start: Array, log_transitions: Array, log_emissions: Array,
+              log_end: Array | float = 0.0) -> tuple[list[int], float]:
+    """Viterbi's states for (T, S) emissions, and their score."""
+    lattice = [log_start + log_emissions[0]]
+    for emission in log_emissions[1:]:
+        lattice.append(propagate(lattice[-1], log_transitions, VITERBI) + emission)
+    final = lattice.pop() + log_end
+    path = [int(final.argmax())]
+    for scores in reversed(lattice):
+        path.append(int((scores + log_transitions[:, path[-1]]).argmax()))
+    return path[::-1], float(final.max())
+
+
+class SlidingWindows:
+    """The recursions of all windows in flight, advanced together, so that nothing is computed twice."""
+
+    def __init__(self, hmm: Hmm, length: int, combine: np.ufunc) -> None:
+        self._start, self._transitions = log(hmm.start), log(hmm.transitions)
+        self._length, self._combine = length, combine
+        self._scores: Array | None = None
+        self._steps = 0
+
+    def advance(self, log_emissions: Array) -> Iterator[tuple[Array, int, int | None]]:
+        """For each of (T, ..., S) emissions: all windows' (length, ..., S) scores, the window that has
+        just begun, and the one that is now complete (None until the first is: nothing is padded)."""
+        for emission in log_emissions:
+            if self._scores is None:
+                self._scores = np.zeros((self._length, *emission.shape))
+            newest = self._steps % self._length
+            self._steps += 1
+            self._scores = propagate(self._scores, self._transitions, self._combine)
+            self._scores[newest] = self._start
+            self._scores += emission
+            yield self._scores, newest, self._steps % self._length if self._steps >= self._length else None
+
+
+def switching_filter(belief: Array, stay: Array, likelihoods: Array) -> Array:
+    """The forward recursion of an HMM that keeps its state with probability `stay`, else redraws it.
+
+    That transition matrix costs O(S) a step. Unlike the recursions above, this one takes probabilities:
+    belief (..., S), stay (T, ..., 1) and likelihoods (T, ..., S) give the (T, ..., S) posteriors.
+    """
+    kept = likelihoods * stay
+    posteriors = likelihoods * ((1 - stay) / belief.shape[-1])
+    for keep, posterior in zip(kept, posteriors):
+        posterior += keep * belief
+        posterior /= np.add.reduce(posterior, -1, keepdims=True)
+        belief = posterior
+    return posteriors

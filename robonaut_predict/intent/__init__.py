@@ -1,0 +1,1 @@
+"""Which target an operator is reaching for (Martin et al.)."""

@@ -1,0 +1,118 @@
+"""Stamped poses in, alarms out. The node, `intent predict` and evaluation all drive this one object."""
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import geometry
+from ..base import Array
+from .filter import FilterRecall
+from .latch import Latch
+from .model import IntentModel
+from .resampling import Resampler, Steps
+
+_CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
+NO_ORIENTATION = "poses without the orientation that the model was trained on"
+
+
+class Event(NamedTuple):
+    event: str
+    """"alarm" or "retract"."""
+    time: float
+    target: str
+    confidence: float
+    time_to_grasp: float
+
+
+class Predictor:
+    """After each call, `labels`, `belief`, `alarm` and `time_to_grasp` give the present state."""
+
+    def __init__(self, model: IntentModel, targets: Mapping[str, Array] | None = None) -> None:
+        self.model = model
+        self.dropped: Counter[str] = Counter()
+        self.labels: list[str] = []
+        self.alarm: str | None = None
+        self.stamp, self.stepped = 0.0, False
+        self._resampler = Resampler(model.task.step)
+        self._restart()
+        self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
+
+    def feed(self, times: Array, poses: Array) -> list[Event]:
+        """Takes (N,) stamps and (N, 7) poses. How they are split over calls does not change the events."""
+        usable = np.isfinite(times + poses[:, :3].sum(1))
+        self.dropped["poses that are not finite"] += len(usable) - int(usable.sum())
+        poses = np.concatenate([poses[:, :3], geometry.unit(poses[:, 3:])], 1)
+        if self.model.task.oriented:
+            blind = usable & np.isnan(poses[:, 6])
+            self.dropped[NO_ORIENTATION] += int(blind.sum())
+            usable &= ~blind
+        else:
+            poses[:, 3:] = geometry.IDENTITY[3:]
+        events = []
+        for steps in self._resampler.feed(times[usable], poses[usable]):
+            if steps.fresh:
+                events += self._retract()
+                self._restart()
+            size = _CELLS // max(len(self.labels), 1)
+            for i in range(0, len(steps.stamps), size):
+                events += self._advance(Steps(False, steps.stamps[i:i + size], steps.poses[i:i + size]))
+        self.dropped["poses with a repeated or earlier stamp"] = self._resampler.out_of_order
+        return events
+
+    def due(self, stamp: float) -> bool:
+        """Whether a pose with this stamp can change anything now. If not, it may be fed later."""
+        return self._resampler.due(stamp)
+
+    def set_targets(self, targets: Mapping[str, Array]) -> list[Event]:
+        """The targets' poses from now on. The paper's recalls need all that they were trained on, and no others."""
+        labels = sorted(targets)
+        if paper := self.model.paper:
+            labels = paper.labels if set(paper.labels) <= set(targets) else []
+        self._grasps = self.model.task.grasps(labels, np.reshape([targets[label] for label in labels], (-1, 7)))
+        if labels == self.labels:
+            return []
+        events = [] if self.alarm in labels else self._retract()
+        old = [self.labels.index(label) if label in self.labels else None for label in labels]
+        self.labels = labels
+        if not isinstance(self._recall, FilterRecall) or not labels:
+            self._restart()
+            return events
+        self._recall.retarget(old)
+        self.belief = np.array([0.0 if i is None else self.belief[i] for i in old])
+        self._latch.farthest = np.array([0.0 if i is None else self._latch.farthest[i] for i in old])
+        self._latch.active = None if self.alarm is None else labels.index(self.alarm)
+        return events
+
+    def reset(self) -> list[Event]:
+        events = self._retract()
+        self._resampler.reset()
+        self._restart()
+        return events
+
+    def _restart(self) -> None:
+        self._recall = self.model.start_recall()
+        self._latch = Latch(self.model.task, len(self.labels))
+        self.belief, self.time_to_grasp = np.zeros(len(self.labels)), np.nan
+
+    def _retract(self) -> list[Event]:
+        target, self.alarm = self.alarm, None
+        return [] if target is None else [Event("retract", self.stamp, target, 0.0, np.nan)]
+
+    def _advance(self, steps: Steps) -> list[Event]:
+        self.stamp, self.stepped = float(steps.stamps[-1]), True
+        if not self.labels:
+            return []
+        evidence = self._recall.advance(steps.poses, self._grasps)
+        changes = self._latch.advance(evidence.score - self.model.threshold, evidence.holds,
+                                      self.model.task.separation(steps.poses, self._grasps))
+        events = [Event("alarm" if raised else "retract", float(steps.stamps[t]), self.labels[k],
+                        float(evidence.confidence[t, k]), float(evidence.time_to_grasp[t, k]) if raised else np.nan)
+                  for t, k, raised in changes]
+        active = self._latch.active
+        self.alarm = None if active is None else self.labels[active]
+        self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])
+        self.belief = evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
+        return events

@@ -1,0 +1,74 @@
+"""Input of any rate to the model's steps, without looking ahead."""
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import geometry
+from ..base import Array
+from ..transforms import TIME_JUMP
+from .trials import Track
+
+LONGEST_GAP = 1.0
+"""Seconds. A shorter gap is bridged by a straight line; after a longer one the stream starts afresh."""
+_SLACK = 2e-6  # the resolution of a float that holds seconds since 1970, and some
+
+
+class Steps(NamedTuple):
+    fresh: bool
+    """Whether these steps begin a new stream."""
+    stamps: Array
+    """(T,) for each step, the stamp of the sample that completed it."""
+    poses: Array
+    """(T, 7)."""
+
+
+class Resampler:
+    """Gives the same steps however the samples are split over calls."""
+
+    def __init__(self, step: float, longest_gap: float = LONGEST_GAP) -> None:
+        self._step, self._longest_gap = step, max(longest_gap, 3 * step)
+        self.out_of_order = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._times, self._poses = np.empty(0), np.empty((0, 7))
+        self._origin, self._done = 0.0, 0
+
+    def due(self, stamp: float) -> bool:
+        """Whether a sample with this stamp could complete a step; earlier ones can wait in a queue."""
+        return not (self._done and self._times[0] < stamp < self._origin + self._done * self._step - _SLACK)
+
+    def feed(self, times: Array, poses: Array) -> Iterator[Steps]:
+        times, poses = np.concatenate([self._times, times]), np.concatenate([self._poses, poses])
+        while len(times):
+            lead = times[1:] - np.maximum.accumulate(times)[:-1]
+            breaks = np.flatnonzero((lead > self._longest_gap) | (lead < -TIME_JUMP))
+            end = breaks[0] + 1 if len(breaks) else len(times)
+            rows = np.flatnonzero(np.concatenate([[True], lead[:end - 1] > 0]))
+            self.out_of_order += int(end - len(rows))
+            steps = self._interpolate(times[rows], poses[rows])
+            if len(steps.stamps):
+                yield steps
+            times, poses = times[end:], poses[end:]
+            if len(times):
+                self.reset()
+
+    def _interpolate(self, times: Array, poses: Array) -> Steps:
+        fresh = not self._done
+        if fresh:
+            self._origin = times[0]
+        since = times - self._origin
+        grid = np.arange(self._done, int((since[-1] + _SLACK) / self._step) + 1) * self._step
+        self._times, self._poses, self._done = times[-1:], poses[-1:], self._done + len(grid)
+        after = np.minimum(np.searchsorted(since, grid - _SLACK), len(since) - 1)
+        before = np.maximum(after - 1, 0)
+        share = np.minimum((grid - since[before]) / np.maximum(since[after] - since[before], 1e-12), 1)
+        return Steps(fresh, times[after], geometry.blend(poses[before], poses[after], share))
+
+
+def resample(track: Track, step: float) -> Array:
+    """A whole track's (T, 7) steps."""
+    return np.concatenate([steps.poses for steps in Resampler(step, np.inf).feed(track.times, track.poses)])

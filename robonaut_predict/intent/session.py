@@ -1,0 +1,100 @@
+"""A predictor in its world: the hand's poses go to it in batches, and every other change in between."""
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .. import geometry
+from ..base import Array
+from ..targets import Target
+from ..world import World, WorldSettings
+from .model import IntentModel
+from .predictor import Event, Predictor
+from .trials import Track
+
+CLOSED, OPEN = 0.85, 0.92
+"""The gripper is closed below the first opening, and open again above the second."""
+
+
+class Session:
+    """While an object is in the hand, nothing is a target. It is in the hand from when the gripper closes
+    on it until the gripper opens, or for as long as it travels with the hand."""
+
+    def __init__(self, model: IntentModel, settings: WorldSettings, targets: Iterable[Target] | None = None) -> None:
+        self.world = World(settings, model.targets if targets is None else targets, model.frame)
+        self.predictor = Predictor(model, self.world.targets.poses)
+        self.hand: Array | None = None
+        self.holding = False
+        self._task = model.task
+        self._events: list[Event] = []
+        self._closed: bool | None = None
+        self._gripped = False
+        self._met_at: dict[str, Array] = {}
+
+    def changed(self, targets: list[str]) -> None:
+        """Call after anything but a pose has gone to the world, with the targets that it moved."""
+        opening = self.world.opening
+        closed = None if opening is None else opening < (OPEN if self._closed else CLOSED)
+        if not targets and closed == self._closed and not (self._met_at and self._due()):
+            return
+        self._flush()
+        if closed != self._closed:
+            self._gripped = bool(closed and self._closed is not None and self._near())
+            self._closed = closed
+        self._update_targets(bool(targets))
+
+    def events(self, lazy: bool = False) -> list[Event]:
+        """What has happened since the last call. `lazy` leaves poses queued that cannot decide anything yet."""
+        if not lazy or self._due():
+            self._flush()
+            if self._met_at:
+                self._update_targets(False)
+        events, self._events = self._events, []
+        return events
+
+    def reset(self) -> None:
+        self._flush()
+        self._events += self.predictor.reset()
+        self._gripped, self._met_at = False, {}
+        self._update_targets(False)
+
+    def _due(self) -> bool:
+        stamps = self.world.stamps
+        return bool(stamps) and (len(stamps) > 1000 or self.predictor.due(stamps[-1]))
+
+    def _flush(self) -> None:
+        if self.world.stamps:
+            times, poses = self.world.take()
+            self._events += self.predictor.feed(times, poses)
+            if np.isfinite(poses[-1, :3]).all():
+                self.hand = poses[-1]
+
+    def _near(self) -> list[str]:
+        places = self.world.targets.poses
+        if self.hand is None or not places:
+            return []
+        distances = geometry.distance(self.hand, self._task.grasps(list(places), np.array(list(places.values()))))
+        return [label for label, distance in zip(places, distances) if distance < 2 * self._task.radius]
+
+    def _update_targets(self, moved: bool) -> None:
+        places = self.world.targets.poses
+        if moved or self._met_at:
+            self._met_at = {label: self._met_at.get(label, places[label]) for label in self._near()}
+        carried = any(geometry.distance(places[label], start) > self._task.radius + 0.1 * self._task.length
+                      for label, start in self._met_at.items())
+        if moved or self.holding != (self._gripped or carried):
+            self.holding = self._gripped or carried
+            self._events += self.predictor.set_targets({} if self.holding else places)
+
+
+def predict_track(session: Session, track: Track) -> list[Event]:
+    """A track's events. Its gripper column, if any, counts as a live gripper would."""
+    if track.gripper is None:
+        return session.predictor.feed(track.times, track.poses)
+    for stamp, pose, opening in zip(track.times.tolist(), track.poses.tolist(), track.gripper.tolist()):
+        session.world.pose(None, stamp, "", pose)
+        if opening == opening:
+            session.world.opening = opening
+            session.changed([])
+    return session.events()

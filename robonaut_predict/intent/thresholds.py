@@ -1,0 +1,51 @@
+"""The alarm threshold that keeps false alarms on held-out motion within a budget."""
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betaincinv, ndtri
+
+from ..base import Array
+from .episodes import Episode
+from .latch import approached
+from .task import Task
+
+
+def interval(count: int, total: int) -> tuple[float, float]:
+    """The exact (Clopper-Pearson) 95 % interval of a rate."""
+    return (float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0,
+            float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0)
+
+
+def wrong_peak(task: Task, episode: Episode, score: Array) -> float:
+    """The highest of (T, K) scores that would have been a false alarm."""
+    wrong = approached(task, task.separation(episode.poses, episode.grasps))[0]
+    wrong[:episode.start] = False
+    wrong[:, episode.truth[episode.truth >= 0][-1:]] = False
+    if episode.start:  # the alarm for the reach before may still stand
+        wrong[:, task.separation(episode.poses[episode.start], episode.grasps).argmin()] = False
+    return float(score[wrong].max(initial=-np.inf))
+
+
+def peaks_by_kind(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> list[Array]:
+    """The wrong peaks of reaches from a fresh start, of reaches in a stream, and of motion that is no reach."""
+    peaks = defaultdict(list)
+    for episode, score in zip(episodes, scores):
+        peaks[episode.kind, episode.start > 0].append(wrong_peak(task, episode, score))
+    return [np.array(values) for values in peaks.values()]
+
+
+def threshold_for(peaks: Array, rate: float, lowest: float) -> float:
+    """The level that a new trial's peak passes with probability `rate`.
+
+    It is read off a normal tail fitted to the highest peaks. That is steadier than the one peak at the
+    quantile, and reaches rates below one in the number of trials.
+    """
+    ranked = np.sort(np.maximum(peaks, lowest - 6))[::-1]
+    count = min(len(ranked), max(4, len(ranked) // 5, int(2 * rate * len(ranked))), int(10 * rate * len(ranked)) + 5)
+    if count < 3:
+        return float(ranked.max(initial=lowest))
+    tail = np.polyfit(-ndtri(np.arange(1, count + 1) / (len(ranked) + 1)), ranked[:count], 1)
+    return max(lowest, float(np.polyval(tail, -ndtri(rate))))

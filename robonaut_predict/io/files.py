@@ -1,0 +1,93 @@
+"""Reading text, and writing files whole or not at all."""
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..base import InputError
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Whatever is wrong with the input inside this block is reported with its path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise InputError(f"{path}: {error}") from error
+
+
+def check_size(path: Path, megabytes: int) -> None:
+    if (size := path.stat().st_size) > megabytes * 1e6:
+        raise InputError(f"{size / 1e6:.0f} MB is over the limit of {megabytes} MB for such a file")
+
+
+def check_free(path: Path, force: bool = False) -> None:
+    """Called before long work, so that the work is not lost."""
+    if path.is_dir() and force:
+        raise InputError(f"{path}: is a folder")
+    if path.exists() and not force:
+        raise InputError(f"{path}: already exists; choose another name" + ("" if path.is_dir() else ", or add --force"))
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    """When this returns, the file is on the disk. If it does not, what was there before is unchanged."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the name `path` only when the block ends well."""
+    check_free(path)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with naming(path):
+            draft.mkdir(parents=True)
+        yield draft
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """A folder that did not exist, named after a user's text, which cannot lead out of `parent`."""
+    stem = re.sub(r"[^\w-]+", "_", name)[:60].strip("_-") or "run"
+    number = 1
+    with naming(parent):
+        parent.mkdir(parents=True, exist_ok=True)
+        taken = set(os.listdir(parent))
+        while (folder := parent / f"{stem}_{number:03d}").name in taken:
+            number += 1
+        folder.mkdir()
+    return folder
+
+
+def natural_order(paths: Iterable[Path]) -> list[Path]:
+    """2.png comes before 10.png."""
+    return sorted(paths, key=lambda path: [int(part) if i % 2 else part.casefold()
+                                           for i, part in enumerate(re.split(r"([0-9]+)", path.name))])

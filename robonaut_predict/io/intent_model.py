@@ -1,0 +1,31 @@
+"""Intent model files."""
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ..base import InputError
+from ..geometry import IDENTITY
+from ..intent.model import IntentModel
+from ..intent.predictor import Predictor
+from . import documents
+
+KIND = "intent model"
+
+
+def save_intent_model(path: Path, model: IntentModel) -> None:
+    documents.save(path, KIND, model)
+
+
+def load_intent_model(path: Path) -> IntentModel:
+    """The model is run for a few steps, so that a damaged one fails here and not beside a moving arm."""
+    model = documents.load(path, KIND, IntentModel)
+    try:
+        predictor = Predictor(model, {target.label: target.pose for target in model.targets})
+        predictor.feed(np.arange(3) * model.task.step, np.tile(IDENTITY, (3, 1)))
+        if not np.isfinite(predictor.belief.sum() + model.threshold):
+            raise ValueError("it holds numbers that are not finite")
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: is damaged: {error}") from error
+    return model

@@ -1,0 +1,87 @@
+"""ROS messages into the world, from bags and live alike.
+
+Poses and transforms come by the thousand, so they are read straight from their CDR bytes, which is many
+times cheaper than building message objects. The others come as objects, from rosbags or from rclpy.
+"""
+from __future__ import annotations
+
+from collections.abc import Callable
+from struct import Struct, error
+from typing import Any
+
+import numpy as np
+
+from ..base import Array
+from ..transforms import Transform
+from ..world import World
+
+POSE_STAMPED, POSE = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/Pose"
+TF, TF_STATIC = "tf2_msgs/msg/TFMessage", "static"
+JOINT_STATE, NAMED_POSES = "sensor_msgs/msg/JointState", "robonaut_predict/msg/NamedPoses"
+SCALARS = ("std_msgs/msg/Float32", "std_msgs/msg/Float64")
+
+# Indexed by the CDR header's second byte: big-endian, then little-endian.
+_HEADER, _COUNT, _POSE = ((Struct(">" + layout), Struct("<" + layout)) for layout in ("iII", "I", "7d"))
+
+
+def header_stamp(raw: bytes) -> float:
+    """The stamp of any message that begins with a header."""
+    seconds, nanoseconds, _ = _HEADER[raw[1] & 1].unpack_from(raw, 4)
+    return seconds + nanoseconds / 1e9
+
+
+def seconds_of(stamp: Any) -> float:
+    return stamp.sec + stamp.nanosec / 1e9
+
+
+def pose_array(pose: Any) -> Array:
+    p, q = pose.position, pose.orientation
+    return np.array([p.x, p.y, p.z, q.x, q.y, q.z, q.w])
+
+
+def deliver(world: World, kind: str, raw: bytes, received: float, decode: Callable[[bytes, str], Any]) -> list[str] | None:
+    """Gives one serialized message to the world. Returns the targets that it moved, or None for a pose."""
+    try:
+        order = raw[1] & 1
+        if kind == POSE_STAMPED:
+            seconds, nanoseconds, size = _HEADER[order].unpack_from(raw, 4)
+            world.pose(seconds + nanoseconds / 1e9, received, _name(raw, 16, size),
+                       _POSE[order].unpack_from(raw, _aligned(16 + size, 8)))
+            return None
+        if kind == POSE:
+            world.pose(None, received, "", _POSE[order].unpack_from(raw, 4))
+            return None
+        if kind in (TF, TF_STATIC):
+            return world.transforms(_transforms(raw, order), static=kind == TF_STATIC)
+    except (error, IndexError):
+        world.drop("messages that are cut short")
+        return None
+    message = decode(raw, kind)
+    if kind == NAMED_POSES:
+        return world.named_poses(message.header.frame_id.lstrip("/"),
+                                 dict(zip(message.names, map(pose_array, message.poses))), message.removed)
+    if kind in SCALARS:
+        world.joints([world.settings.gripper_joint], [message.data])
+    else:
+        world.joints(message.name, message.position)
+    return []
+
+
+def _transforms(raw: bytes, order: int) -> list[Transform]:
+    transforms, at = [], 8
+    for _ in range(_COUNT[order].unpack_from(raw, 4)[0]):
+        seconds, nanoseconds, size = _HEADER[order].unpack_from(raw, at)
+        parent, at = _name(raw, at + 12, size), _aligned(at + 12 + size, 4)
+        (size,) = _COUNT[order].unpack_from(raw, at)
+        child, at = _name(raw, at + 4, size), _aligned(at + 4 + size, 8)
+        transforms.append(Transform(seconds + nanoseconds / 1e9, parent, child, _POSE[order].unpack_from(raw, at)))
+        at += 56
+    return transforms
+
+
+def _name(raw: bytes, at: int, size: int) -> str:
+    return str(raw[at:at + size - 1], "utf-8", "replace").lstrip("/")
+
+
+def _aligned(at: int, size: int) -> int:
+    return at + (4 - at) % size

@@ -1,0 +1,110 @@
+"""A reach DATA folder: index.csv, targets.csv and the tracks."""
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import geometry
+from ..base import InputError, listing
+from ..intent.trials import NO_REACH, Track, Trial
+from ..targets import Target
+from .files import naming, whole_folder
+from .tables import Table, to_csv
+from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
+
+MOST_TRIALS = 50_000
+LONGEST_REACH = 600.0
+LONGEST_TRACK = 24 * 3600.0
+
+
+class ReachData(NamedTuple):
+    trials: list[Trial]
+    targets: list[Target]
+    frame: str = ""
+
+
+def read_reach_data(folder: Path) -> ReachData:
+    index = folder / "index.csv"
+    with naming(index):
+        table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame"))
+        rows = list(table.records())
+        if not 0 < len(rows) <= MOST_TRIALS:
+            raise InputError(f"lists {len(rows)} tracks; it takes 1 to {MOST_TRIALS}")
+        grasp_times = [table.number(row.get("grasp_time", ""), line, "grasp_time", np.inf) for line, row in rows]
+        if blank := next((line for line, row in rows if not (row["file"] and row["label"])), None):
+            raise InputError(f"line {blank} lacks its file or its label")
+    shared = read_targets(folder / "targets.csv") if (folder / "targets.csv").exists() else []
+    own_targets = cache(lambda name: read_targets(folder / name.replace("\\", "/")))
+    spellings: dict[str, str] = {}
+    trials = []
+    for (line, row), grasp_time in zip(rows, grasp_times):
+        targets = own_targets(row["targets"]) if row.get("targets") else shared
+        with naming(index):
+            label = _known_label(row["label"], targets, spellings, line)
+        path = folder / row["file"].replace("\\", "/")
+        with naming(path):
+            track = _until_grasp(tidy(read_track(path)), grasp_time, label)
+        trials.append(Trial(row["file"], track, label, targets, row.get("operator", "").casefold(), row.get("run", "")))
+
+    if not shared:
+        shared = [Target(label, geometry.mean(np.array([
+            trial.target.pose if trial.targets else trial.track.poses[-1] for trial in trials if trial.label == label])))
+            for label in sorted({trial.label for trial in trials if trial.is_reach})]
+        trials = [replace(trial, targets=trial.targets or shared) for trial in trials]
+    with naming(folder):
+        _check_places(trials)
+    return ReachData(trials, shared, rows[0][1].get("frame", ""))
+
+
+def _known_label(label: str, targets: Sequence[Target], spellings: dict[str, str], line: int) -> str:
+    if label.lower() == NO_REACH:
+        return NO_REACH
+    if not targets:
+        return spellings.setdefault(label.casefold(), label)
+    names = [target.label for target in targets]
+    alike = [label] if label in names else [name for name in names if name.casefold() == label.casefold()]
+    if len(alike) != 1:
+        raise InputError(f"line {line}: the label '{label}' is not among the targets ({listing(names)})")
+    return alike[0]
+
+
+def _until_grasp(track: Track, grasp_time: float, label: str) -> Track:
+    if np.isfinite(grasp_time) and not track.times[0] < grasp_time <= track.times[-1] + 0.5:
+        raise InputError(f"its grasp_time {grasp_time:g} is outside its t, {track.times[0]:g} to {track.times[-1]:g}")
+    track = track.between(-np.inf, grasp_time)
+    if len(track.times) < 3:
+        raise InputError(f"has {len(track.times)} usable rows; it needs 3 or more, in rising order of t")
+    if track.duration > (limit := LONGEST_TRACK if label == NO_REACH else LONGEST_REACH):
+        raise InputError(f"lasts {track.duration:g} s, over the limit of {limit:g} s; t must be in seconds")
+    return track
+
+
+def _check_places(trials: Sequence[Trial]) -> None:
+    for trial in trials:
+        if tagged := [target for target in trial.targets if target.frame]:
+            raise InputError(f"the target '{tagged[0].label}' is in the frame '{tagged[0].frame}', and {trial.name} has "
+                             "no targets file of its own to say where that was; `intent extract` writes them")
+    reaches = [trial for trial in trials if trial.is_reach]
+    if reaches and (miss := np.median([geometry.distance(t.track.poses[-1], t.target.pose) for t in reaches])) > 1:
+        raise InputError(f"reaches end {miss:.3g} m from their targets; tracks and targets must be in metres, "
+                         "and in one frame")
+
+
+def write_reach_data(folder: Path, data: ReachData) -> None:
+    """A trial whose targets are not the shared ones gets a targets file of its own."""
+    with whole_folder(folder) as draft, naming(folder):
+        (draft / "trials").mkdir()
+        (draft / "targets.csv").write_text(shared := targets_csv(data.targets), "utf-8")
+        rows = []
+        for i, trial in enumerate(data.trials):
+            name, own = f"trials/{i:04d}.csv", f"trials/{i:04d}_targets.csv"
+            (draft / name).write_text(track_csv(trial.track))
+            if moved := (text := targets_csv(trial.targets)) != shared:
+                (draft / own).write_text(text, "utf-8")
+            rows.append([name, trial.label, trial.operator, trial.run, own if moved else "", data.frame])
+        (draft / "index.csv").write_text(to_csv(["file", "label", "operator", "run", "targets", "frame"], rows), "utf-8")

@@ -1,0 +1,107 @@
+"""RUNs: the recorder's folders, plain folders of images, bags and tracks."""
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..base import Array, InputError
+from ..intent.options import BagTopics
+from ..perception.scene import fit, pack, working_size
+from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
+from ..world import WorldSettings
+from . import documents
+from .bag_runs import read_bag_runs
+from .bags import is_bag
+from .files import naming, natural_order, new_folder, write_whole
+from .images import SUFFIXES, read_image
+from .tables import Table
+from .tracks import read_track, tidy
+
+_OUTCOMES = {"success": True, "failure": False}
+
+
+class RunWriter:
+    """Each keyframe is an image and then a small file, so one that was acknowledged survives anything after."""
+
+    def __init__(self, parent: Path, info: RunInfo) -> None:
+        self.folder, self.count = new_folder(parent, info.skill), 0
+        self.describe(info)
+
+    def describe(self, info: RunInfo) -> None:
+        self.info = info
+        documents.save(self.folder / "run.yaml", "run", info)
+
+    def add(self, keyframe: Keyframe, image: Array | None) -> None:
+        if self.count == MOST_KEYFRAMES:
+            raise InputError(f"a run takes at most {MOST_KEYFRAMES} keyframes")
+        stem = self.folder / f"{self.count + 1:03d}"
+        if image is not None:
+            write_whole(stem.with_suffix(".png"), pack(image, ".png"))
+        documents.save(stem.with_suffix(".yaml"), "keyframe", keyframe)
+        self.count += 1
+
+    def undo(self) -> None:
+        for suffix in (".yaml", ".png"):
+            (self.folder / f"{self.count:03d}{suffix}").unlink(missing_ok=True)
+        self.count -= 1
+
+    def discard(self) -> Path:
+        """A slip of the foot should cost nothing, so the run is only moved out of sight."""
+        return self.folder.replace(new_folder(self.folder.parent / ".discarded", self.folder.name))
+
+
+def read_runs(path: Path, world: WorldSettings | None = None, topics: BagTopics | None = None) -> list[Run]:
+    """A bag may hold several; anything else is one. Images are shrunk to their working size."""
+    with naming(path):
+        if (path / "run.yaml").exists():
+            return [_recorded(path)]
+        if is_bag(path):
+            return read_bag_runs(path, world or WorldSettings(), topics or BagTopics())
+        if path.suffix.lower() == ".csv":
+            return [_from_track(path)]
+        if path.is_file():
+            raise InputError("is no run: give a folder of images, a recorder's folder, a bag or a track")
+        files = _limited([file for file in path.iterdir() if file.suffix.lower() in SUFFIXES])
+        if not files:
+            raise InputError(f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag")
+    return [Run(str(path), [Keyframe()] * len(files), [_working(file) for file in files])]
+
+
+def _limited(files: list[Path]) -> list[Path]:
+    if len(files) > MOST_KEYFRAMES:
+        raise InputError(f"has {len(files)} keyframes, over the limit of {MOST_KEYFRAMES}")
+    return natural_order(file for file in files if not file.name.startswith("."))
+
+
+def _working(path: Path) -> Array:
+    image = read_image(path)
+    return fit(image, working_size(image))
+
+
+def _recorded(folder: Path) -> Run:
+    files = _limited(list(folder.glob("[0-9]*.yaml")))
+    images = [file.with_suffix(".png") for file in files]
+    return Run(str(folder), [documents.load(file, "keyframe", Keyframe) for file in files],
+               [_working(image) if image.exists() else None for image in images],
+               documents.load(folder / "run.yaml", "run", RunInfo))
+
+
+def _from_track(path: Path) -> Run:
+    track = tidy(read_track(path))
+    rows = np.c_[track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper]
+    ends = [Keyframe(row[0], row[1:8], None if np.isnan(row[8]) else row[8]) for row in rows[[0, -1]]]
+    return Run(str(path), [ends[0], replace(ends[1], trajectory=rows)], [None, None])
+
+
+def read_skill_data(folder: Path) -> list[tuple[Run, bool]]:
+    """The runs of index.csv, with whether each worked."""
+    with naming(folder / "index.csv"):
+        rows = list(Table(folder / "index.csv", ("run", "outcome"), ("teacher",)).records())
+        for line, row in rows:
+            if row["outcome"].lower() not in _OUTCOMES or not row["run"]:
+                raise InputError(f"line {line} needs a run, and an outcome of success or failure, not '{row['outcome']}'")
+    return [(replace(run, source=row["run"], info=replace(run.info, teacher=row.get("teacher") or run.info.teacher)),
+             _OUTCOMES[row["outcome"].lower()])
+            for _, row in rows for run in read_runs(folder / row["run"].replace("\\", "/"))]

@@ -1,0 +1,107 @@
+"""Track files and targets files."""
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import geometry
+from ..base import Array, InputError
+from ..intent.trials import NO_REACH, Track
+from ..targets import MOST_TARGETS, Target
+from .files import naming
+from .tables import Table, to_csv
+
+POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
+FASTEST = 10.0
+"""Metres a second. A track that is often faster is not in metres."""
+
+
+def read_track(path: Path) -> Track:
+    """The rows as they are, broken ones included."""
+    with naming(path):
+        table = Table(path, ("t", *POSITION), (*QUATERNION, "gripper"))
+        _check_quaternion(table)
+        values = array("d")
+        for line, cells in table:
+            values.extend(table.numbers(line, cells))
+        rows = np.frombuffer(values).reshape(-1, len(table.columns))
+        poses = rows[:, 1:8] if "qw" in table.columns else np.c_[rows[:, 1:4], np.full((len(rows), 4), np.nan)]
+        track = Track(rows[:, 0], poses, rows[:, -1] if "gripper" in table.columns else None)
+        _check_units(tidy(track))
+    return track
+
+
+def tidy(track: Track) -> Track:
+    """Without rows that are broken or out of order, and with unit quaternions."""
+    poses = np.c_[track.poses[:, :3], geometry.unit(track.poses[:, 3:])]
+    usable = np.isfinite(track.times + poses[:, :3].sum(1))
+    if np.isnan(poses[:, 6]).sum() < len(poses) / 2:
+        usable &= ~np.isnan(poses[:, 6])
+    rows = np.flatnonzero(usable)
+    rows = rows[np.diff(np.maximum.accumulate(track.times[rows]), prepend=-np.inf) > 0]
+    return Track(track.times[rows], poses[rows], None if track.gripper is None else track.gripper[rows])
+
+
+def _check_units(track: Track) -> None:
+    if not len(track.times):
+        raise InputError("has no row with a time and a position")
+    intervals = np.diff(track.times)
+    if len(intervals) < 2:
+        return
+    if (usual := np.median(intervals)) >= 0.9:
+        raise InputError(f"its samples are {usual:g} s apart: t must be in seconds, not milliseconds, nanoseconds "
+                         "or a count")
+    every = max(1, int(0.05 / usual))  # over single samples, sensor noise would look fast
+    poses, times = track.poses[::every], track.times[::every]
+    if len(times) > 2 and (speed := np.percentile(geometry.distance(poses[1:], poses[:-1]) / np.diff(times), 85)) > FASTEST:
+        raise InputError(f"the hand moves at {speed:.0f} m/s: x, y and z must be in metres, not millimetres")
+
+
+def _check_quaternion(table: Table) -> None:
+    if 0 < len(missing := [name for name in QUATERNION if name not in table.columns]) < 4:
+        raise InputError(f"has only part of a quaternion: the column {missing[0]} is missing")
+
+
+def track_csv(track: Track) -> str:
+    oriented = not np.isnan(track.poses).any()
+    columns = [track.times, *track.poses.T[:7 if oriented else 3], *([] if track.gripper is None else [track.gripper])]
+    header = ["t", *POSITION, *(QUATERNION if oriented else ()), *([] if track.gripper is None else ["gripper"])]
+    return to_csv(header, np.round(np.column_stack(columns), 6).tolist())
+
+
+def read_targets(path: Path) -> list[Target]:
+    targets: dict[str, Target] = {}
+    with naming(path):
+        table = Table(path, ("label", *POSITION), (*QUATERNION, "frame", "skill"))
+        _check_quaternion(table)
+        for line, row in table.records():
+            label = row["label"]
+            if label.lower() in ("", NO_REACH) or label in targets:
+                raise InputError(f"line {line}: the label '{label}' is empty, used twice, or reserved for no reach")
+            if len(targets) == MOST_TARGETS:
+                raise InputError(f"has more than the limit of {MOST_TARGETS} targets")
+            targets[label] = Target(label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", ""))
+        if not targets:
+            raise InputError("lists no target")
+    return list(targets.values())
+
+
+def _pose(table: Table, line: int, row: dict[str, str]) -> Array:
+    position = np.array([table.number(row[name], line, name) for name in POSITION])
+    if not np.isfinite(position).all():
+        raise InputError(f"line {line}: the position is not finite")
+    if not any(row.get(name) for name in QUATERNION):
+        return np.append(position, np.full(4, np.nan))
+    turn = np.array([table.number(row[name], line, name) for name in QUATERNION])
+    if not abs(geometry.norm(turn) - 1) < 0.1:
+        raise InputError(f"line {line}: the quaternion's length is {geometry.norm(turn):g}, not 1")
+    return np.append(position, geometry.unit(turn))
+
+
+def targets_csv(targets: Sequence[Target]) -> str:
+    return to_csv(["label", *POSITION, *QUATERNION, "frame", "skill"], (
+        [target.label, *("" if np.isnan(value) else round(float(value), 6) for value in target.pose),
+         target.frame, target.skill] for target in targets))

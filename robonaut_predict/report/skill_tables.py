@@ -1,0 +1,71 @@
+"""What `skill learn`, `skill show` and `skill evaluate` say, for terminal and page alike."""
+from __future__ import annotations
+
+import numpy as np
+
+from ..skill.constraints import Constraint
+from ..skill.cues import Layout
+from ..skill.evaluation import KINDS, Study
+from ..skill.model import Skill
+
+Rows = list[list[str]]
+
+
+def summary(skill: Skill) -> list[str]:
+    lines = [f"skill '{skill.name}'"]
+    if model := skill.perceptual:
+        lines.append(f"monitor: {len(model.states)} states ({', '.join(state.role for state in model.states)})")
+    else:
+        lines.append("monitor: none, because no scene was given")
+    if action := skill.action:
+        lines.append(f"motion: {len(action.waypoints)} waypoints, relative to {action.target or 'the fixed frame'}")
+        lines += [f"constraint: {text}" for text in action.steady]
+    else:
+        lines.append("motion: none, because the runs have no poses")
+    return lines + skill.notes
+
+
+def skill_tables(skill: Skill) -> dict[str, Rows]:
+    tables = {}
+    if model := skill.perceptual:
+        steps = [("initial conditions", model.start),
+                 *((f"step {i}: {state.role}", state.constraint) for i, state in enumerate(model.states, 1)),
+                 ("final conditions", model.goal)]
+        tables["Constraints: hard ones allow under an object's size, and free ones over three"] = [
+            ["state", "object", "place (px)", "moved since the start (px)", "size (px)", "relative to others (px)"],
+            *(row for name, constraint in steps for row in _constraint_rows(model.layout, name, constraint))]
+    if action := skill.action:
+        tables["Motion"] = [["waypoint", "relative to", "x, y, z (m)", "spread", "gripper", "kind"], *(
+            [str(i), way.anchor or action.frame or "fixed frame", ", ".join(f"{value:.3f}" for value in way.pose[:3]),
+             f"{way.spread * 1000:.0f} mm", "-" if way.gripper is None else f"{way.gripper:.0%} open",
+             "keyframe" if way.stop else "on a trajectory"] for i, way in enumerate(action.waypoints, 1))]
+    return tables
+
+
+def _constraint_rows(layout: Layout, state: str, constraint: Constraint) -> Rows:
+    def cell(kind: str, *objects: int) -> str:
+        i = layout.features.index((kind, objects))  # type: ignore[arg-type]
+        if np.isnan(constraint.mean[i, 0]):
+            return "hidden"
+        sizes = constraint.tolerance[i] / layout.scale[i]
+        values = ", ".join(str(round(value)) for value in constraint.mean[i, :1 + (kind != "size")])
+        return f"{values} ± {constraint.tolerance[i]:.0f} " + ("hard" if sizes < 1 else "soft" if sizes < 3 else "free")
+
+    return [[state if i == 0 else "", name + " (may be hidden)" * bool(constraint.may_hide[i]), cell("place", i),
+             cell("travel", i), cell("size", i),
+             "; ".join(f"{other}: {cell('offset', i, j)}" for j, other in enumerate(layout.names) if j > i)]
+            for i, name in enumerate(layout.names)]
+
+
+def study_tables(study: Study) -> dict[str, Rows]:
+    counts = {kind: sum(case.kind == kind for case in study.cases) for kind in KINDS}
+    teachers = sorted({case.teacher for case in study.cases}) if study.split_by == "teacher" else []
+    confusion = [["teacher", "classified", "was a success", "was a failure"]]
+    for teacher in [*teachers, None]:
+        for passed in (True, False):
+            confusion.append(["all" if teacher is None else teacher, "success" if passed else "no success", *(
+                str(sum(case.kind == kind and case.passes() == passed and teacher in (None, case.teacher)
+                        for case in study.cases)) for kind in ("success", "failure"))])
+    return {f"Held out by {study.split_by}": [["sequences", "number", "judged rightly"], *(
+                [kind, str(count), f"{study.right(kind):.1%}"] for kind, count in counts.items() if count)],
+            "Confusion table": confusion}

@@ -1,0 +1,1 @@
+"""The simulated operator and tabletop."""

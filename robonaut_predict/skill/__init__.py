@@ -1,0 +1,1 @@
+"""Skills from keyframe demonstrations (Akgun and Thomaz)."""

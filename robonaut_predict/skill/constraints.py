@@ -1,0 +1,110 @@
+"""A state of the skill read as a constraint: what it expects, and how far a keyframe may stray.
+
+Tolerances come from the demonstrations alone. Four of them underestimate the spread too often for a
+plain Gaussian, so each tolerance is several deviations on top of a slack in the object's own size.
+"""
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import Array
+from .cues import Layout
+
+DEVIATIONS = 3.0
+ON_THE_WAY = 2.0
+"""Before the goal, slack counts this many times: objects are in the gripper, and partly covered."""
+WRONGLY_SEEN = 3.0
+"""The deviation of an object that is hidden where it should be seen, or the reverse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    mean: Array
+    """(features, 2); NaN where the demonstrations never saw it."""
+    tolerance: Array
+    """(features,)."""
+    may_hide: Array
+    """(objects,) 1 where an object may be hidden."""
+    must_hide: Array
+
+
+class Miss(NamedTuple):
+    deviation: float
+    """In tolerances: above 1 breaks the constraint."""
+    feature: int
+    """An index into the layout's features; for a wrongly hidden or visible object, of its size."""
+    error: float
+    """In the feature's units; NaN for a wrongly hidden or visible object."""
+
+
+def learn_constraint(layout: Layout, frames: Array, goal: bool) -> Constraint:
+    """From the (N, features, 2) keyframes that belong to a state."""
+    seen = ~np.isnan(frames[..., 0])
+    counts = seen.sum(0)
+    mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
+    spread = np.sqrt(np.nansum((frames - mean) ** 2, (0, 2)) / np.maximum(counts - 1, 1))
+    # What varies by more than an object's size is the layout, of which a few examples set no bounds.
+    free = layout.in_pixels * np.clip(spread / layout.scale - 0.5, 0, 1)
+    tolerance = np.hypot(layout.slack * (1 if goal else ON_THE_WAY), DEVIATIONS * spread * (1 + free))
+    hidden = 1 - seen[:, layout.is_size].mean(0)
+    covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
+    return Constraint(mean, tolerance, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal)
+
+
+def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constraint, goal: bool = False) -> list[Miss]:
+    """How a keyframe misses the way from each of `first` to each of `second`, which have a leading axis.
+
+    A constraint by itself is the way from it to itself.
+    """
+    start = np.where(np.isnan(first.mean), second.mean, first.mean)
+    way = np.where(np.isnan(second.mean), 0, second.mean - start)
+    share = np.clip(((frame - start) * way).sum(-1) / np.maximum((way * way).sum(-1), 1e-9), 0, 1)
+    expected = start + share[..., None] * way
+    error = np.linalg.norm(frame - expected, axis=-1)
+    tolerance = np.maximum(first.tolerance, second.tolerance) + np.nan_to_num(0.5 * np.linalg.norm(way, axis=-1))
+
+    # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
+    sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
+    whole = np.fmax(layout.sizes, taught)
+    uncovered = np.nan_to_num(np.minimum(sizes, whole) - taught)
+    covering = np.maximum(uncovered, 0) if goal else np.nan_to_num(whole - np.minimum(np.minimum(sizes, taught), whole))
+    tolerance = tolerance + layout.in_pixels * (covering @ layout.involves) * (0.5 if goal else 1)
+    partial = np.minimum(sizes, taught) < 0.9 * whole
+    error[layout.of_outline & (partial @ layout.involves)] = 0
+    error[:, layout.is_size] = np.maximum(sizes - whole, (taught - sizes) * goal)
+
+    deviation = np.nan_to_num(error / tolerance)
+    hidden = np.isnan(sizes)
+    wrong = np.zeros(deviation.shape, bool)
+    wrong[:, layout.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
+    deviation[wrong], error[wrong] = WRONGLY_SEEN, np.nan
+    return [Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))]
+
+
+def stacked(constraints: list[Constraint]) -> Constraint:
+    return Constraint(*map(np.array, zip(*(vars(constraint).values() for constraint in constraints))))
+
+
+def explain(layout: Layout, miss: Miss, frame: Array, goal: bool) -> str:
+    kind, objects = layout.features[miss.feature]
+    name, other = layout.names[objects[0]], layout.names[objects[-1]]
+    verb = "ended" if goal else "is"
+    if np.isnan(miss.error):
+        if np.isnan(frame[miss.feature, 0]):
+            return f"{name} is not visible, where the demonstrations showed it"
+        return f"{name} is still visible, where the demonstrations hid it"
+    return {
+        "place": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be"),
+        "travel": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be")
+                  + f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start",
+        "size": f"{name} looks too {'large' if frame[miss.feature, 0] > layout.scale[miss.feature] else 'small'}: "
+                f"{frame[miss.feature, 0]:.0f} px across, {miss.error:.0f} px off",
+        "shape": f"{name} has another shape, as if it had tipped over",
+        "orientation": f"{name} is turned the wrong way",
+        "colour": f"{name} is {miss.error:.0f} degrees off its taught hue",
+        "offset": f"{name} {verb} {miss.error:.0f} px from its place relative to {other}",
+        "distance": f"{name} {verb} {frame[miss.feature, 0]:.0f} px from {other}, which is {miss.error:.0f} px off",
+    }[kind]

@@ -1,0 +1,41 @@
+"""A demonstration or an execution, as it was recorded."""
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..base import Array
+
+MOST_KEYFRAMES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframe:
+    stamp: float = 0.0
+    pose: Array | None = None
+    gripper: float | None = None
+    """From 0 for closed to 1 for open."""
+    targets: dict[str, Array] = field(default_factory=dict)
+    trajectory: Array | None = None
+    """(N, 9) rows of time, pose and gripper (or NaN), if the way to this keyframe was recorded."""
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    skill: str = ""
+    target: str = ""
+    teacher: str = ""
+    frame: str = ""
+    tip: str = ""
+    """The TF name of the point whose pose was measured, if known."""
+    stopped: bool = False
+    """An execution that was stopped before its end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    source: str
+    keyframes: Sequence[Keyframe]
+    images: Sequence[Array | None]
+    """BGR, one for each keyframe; None where the camera gave none."""
+    info: RunInfo = RunInfo()

@@ -1,0 +1,144 @@
+"""Where the hand and the targets are, in one fixed frame. Nodes and bags feed it the same way."""
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from . import geometry
+from .base import Array, InputError
+from .settings import Settings, setting
+from .targets import Target, TargetPlaces
+from .transforms import MissingTransform, Transform, TransformTree, resolve
+
+Chain = tuple[list[Transform], list[Transform]]
+
+
+@dataclass(frozen=True)
+class WorldSettings(Settings):
+    ee_frame: str = setting("", "follow this TF frame instead of a pose topic")
+    fixed_frame: str = setting("", "the frame to work in; empty takes the model's, or else that of the first pose")
+    gripper_joint: str = setting("", "the gripper's joint in its JointState; empty takes the only or the first finger")
+    gripper_open: float = setting(0.04, "that joint's position when open")
+    gripper_closed: float = setting(0.0, "that joint's position when closed on nothing")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gripper_open == self.gripper_closed:
+            raise InputError("gripper_open and gripper_closed are equal")
+
+    def opening(self, position: float) -> float:
+        """From 0 for closed to 1 for open."""
+        return (position - self.gripper_closed) / (self.gripper_open - self.gripper_closed)
+
+    def gripper_position(self, opening: float) -> float:
+        return self.gripper_closed + opening * (self.gripper_open - self.gripper_closed)
+
+
+class World:
+    """Hand poses queue up until `take`. What cannot be used is counted in `dropped`, under its reason.
+
+    An empty frame_id means the fixed frame. Another frame needs TF. A zero stamp is time zero at the
+    start of a stream, the time of receipt while all stamps are zero, and dropped among real stamps.
+    """
+
+    def __init__(self, settings: WorldSettings, targets: Iterable[Target] = (), frame: str = "") -> None:
+        self.settings = settings
+        self.frame = (settings.fixed_frame or frame).lstrip("/")
+        self._ee_frame = settings.ee_frame.lstrip("/")
+        if self._ee_frame and not self.frame:
+            raise InputError(f"following the TF frame '{self._ee_frame}' needs a fixed frame too")
+        self.tree, self.targets = TransformTree(), TargetPlaces(targets)
+        self.dropped: Counter[str] = Counter()
+        self.opening: float | None = None
+        self.missing = ""
+        """Why the hand's TF frame cannot be followed, while it cannot."""
+        self.stamps: list[float] = []
+        self._queue: list[Sequence[float] | Chain] = []
+        self._last_stamp: float | None = None
+        self._last_link: Transform | None = None
+
+    def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> None:
+        """`stamp` is None for a message without a header."""
+        last, self._last_stamp = self._last_stamp, stamp
+        if stamp == 0 and last:
+            self.dropped["poses with a zero stamp"] += 1
+            return
+        if stamp is None or stamp == last == 0:
+            stamp = received
+        self.frame = self.frame or frame
+        entry: Sequence[float] | Chain = pose
+        if frame and frame != self.frame:
+            try:
+                up, down = self.tree.chain(self.frame, frame)
+            except MissingTransform:
+                self.drop(f"poses in the frame '{frame}', which TF does not join to '{self.frame}'")
+                return
+            entry = up, [Transform(stamp, frame, "", pose), *down]
+        self.stamps.append(stamp)
+        self._queue.append(entry)
+
+    def transforms(self, transforms: Iterable[Transform], static: bool) -> list[str]:
+        """Names the targets that moved. The hand is sampled whenever its nearest moving link is."""
+        for transform in transforms:
+            if not self.tree.add(transform, static):
+                self.dropped["transforms that are broken or out of order"] += 1
+        if self._ee_frame:
+            try:
+                up, down = self.tree.chain(self.frame, self._ee_frame)
+                link = next((link for link in down + up if link.stamp < math.inf), None)
+                self.missing = "" if link else f"no link between '{self.frame}' and '{self._ee_frame}' moves"
+                if link and link is not self._last_link:
+                    self._last_link = link
+                    self.stamps.append(link.stamp)
+                    self._queue.append((up, down))
+            except MissingTransform as error:
+                self.missing = str(error)
+        return self.targets.follow(self.tree, self.frame) if self.frame else []
+
+    def named_poses(self, frame: str, poses: dict[str, Array], removed: Iterable[str] = ()) -> list[str]:
+        """Names the targets that moved, came or went."""
+        changed = [label for label in removed if self.targets.poses.pop(label, None) is not None]
+        if frame and frame != self.frame:
+            try:
+                origin = self.tree.lookup(self.frame, frame)
+            except MissingTransform:
+                if self.frame:  # else the first pose is still to come
+                    self.drop(f"targets in the frame '{frame}', which TF does not join to '{self.frame}'")
+                    return changed
+                self.frame = frame
+            else:
+                poses = {label: geometry.compose(origin, pose) for label, pose in poses.items()}
+        placed = [label for label, pose in poses.items() if self.targets.place(label, pose)]
+        self.dropped["targets that are not finite, or too many"] += len(poses) - len(placed)
+        return changed + placed
+
+    def joints(self, names: Sequence[str], positions: Sequence[float]) -> bool:
+        """Says whether the gripper's joint was among them."""
+        wanted = self.settings.gripper_joint
+        for name, position in zip(names, positions):
+            if name == wanted or (not wanted and (len(names) == 1 or "finger" in name or "gripper" in name)):
+                if math.isfinite(position):
+                    self.opening = self.settings.opening(position)
+                return math.isfinite(position)
+        return False
+
+    def drop(self, reason: str) -> None:
+        """Counts under a reason that may quote the input, of which only so many are kept apart."""
+        self.dropped[reason if reason in self.dropped or len(self.dropped) < 30 else "other messages"] += 1
+
+    def take(self) -> tuple[Array, Array]:
+        """The (N,) stamps and (N, 7) poses of the hand since the last call."""
+        stamps, queue, self.stamps, self._queue = self.stamps, self._queue, [], []
+        parts = [np.empty((0, 7))]
+        for links, entries in groupby(queue, _links):
+            parts.append(resolve(list(entries)) if links else np.array(list(entries)))  # type: ignore[arg-type]
+        return np.array(stamps, float), np.concatenate(parts)
+
+
+def _links(entry: Sequence[float] | Chain) -> tuple[int, ...]:
+    return tuple(map(len, entry)) if len(entry) == 2 else ()  # type: ignore[arg-type]
