@@ -26,16 +26,12 @@ class TargetPlaces:
     """Starts from a targets file, then follows TF and named poses. A hidden target keeps its last place."""
 
     def __init__(self, targets: Iterable[Target]) -> None:
-        self._targets = list(targets)
-        self.reset()
-
-    def reset(self) -> None:
-        self.poses = {target.label: target.pose for target in self._targets if not target.frame}
+        targets = list(targets)
+        self.tagged = [target for target in targets if target.frame]
+        self.poses = {target.label: target.pose for target in targets if not target.frame}
+        self.unmoving: set[str] = set()
+        """The targets that static transforms alone place, whose one reading never grows old."""
         self._chains: dict[str, object] = {}
-
-    @property
-    def tagged(self) -> list[Target]:
-        return [target for target in self._targets if target.frame]
 
     def follow(self, tree: TransformTree, fixed_frame: str) -> list[str]:
         """Places the targets whose tag has a new reading, and names them.
@@ -48,7 +44,10 @@ class TargetPlaces:
                 up, down = tree.chain(fixed_frame, target.frame)
             except MissingTransform:
                 continue
-            reading = next((link for link in down + up if link.stamp < np.inf), down + up)
+            reading: object = next((link for link in down + up if link.stamp < np.inf), None)
+            if reading is None:
+                reading = down + up
+                self.unmoving.add(target.label)
             if reading != self._chains.get(target.label):
                 self._chains[target.label] = reading
                 self.poses[target.label] = geometry.compose(tree.lookup(fixed_frame, target.frame),

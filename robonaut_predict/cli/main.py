@@ -25,15 +25,18 @@ def build_parser() -> argparse.ArgumentParser:
     top = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(group: argparse._SubParsersAction, name: str, runs: str, description: str,
-                *outputs: str) -> argparse.ArgumentParser:
+                *shared: str) -> argparse.ArgumentParser:
         sub = group.add_parser(name, help=description, description=description)
         sub.set_defaults(runs=runs)
-        if "file" in outputs:
+        if "file" in shared:
             sub.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
             sub.add_argument("--force", action="store_true", help="replace it if it exists")
-        if "report" in outputs:
+        if "report" in shared:
             sub.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained report")
-        if "json" in outputs:
+        if "keys" in shared:
+            sub.add_argument("--namespace", default="", help="that of the nodes")
+            sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")
+        if "json" in shared:
             sub.add_argument("--json", action="store_true", help="print one JSON object a line")
         return sub
 
@@ -68,9 +71,8 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("objects", nargs="*", metavar="NAME=X,Y", help="a pixel on each object; with none, the preview "
                      "is the image with a grid to read pixels from")
     sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table")
-    sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys")
-    sub.add_argument("--namespace", default="", help="the recorder's")
-    sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's: keyframe=b")
+    sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys", "keys")
+    sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the GripperCommand action")
     sub = command(skill, "learn", "skill.learn", "learn a skill from demonstrations", "file")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
     sub.add_argument("--scene", type=Path, metavar="FILE", help="without it, only the motion is learned")
@@ -84,8 +86,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")
     sub.add_argument("data", type=Path, metavar="DATA", help="a folder with scene.yaml and index.csv")
 
-    sub = command(top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys")
-    sub.add_argument("--namespace", default="", help="the hand-over's")
+    sub = command(top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys", "keys")
     sub = command(top, "demo", "demo.demo", "run the whole loop on the simulator, through the real nodes")
     sub.add_argument("--out", type=Path, default=Path("demo_output"), metavar="DIR", help="where the results go")
     return parser

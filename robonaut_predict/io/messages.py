@@ -45,12 +45,10 @@ def deliver(world: World, kind: str, raw: bytes, received: float, decode: Callab
         order = raw[1] & 1
         if kind == POSE_STAMPED:
             seconds, nanoseconds, size = _HEADER[order].unpack_from(raw, 4)
-            world.pose(seconds + nanoseconds / 1e9, received, _name(raw, 16, size),
-                       _POSE[order].unpack_from(raw, _aligned(16 + size, 8)))
-            return None
+            return world.pose(seconds + nanoseconds / 1e9, received, _name(raw, 16, size),
+                              _POSE[order].unpack_from(raw, _aligned(16 + size, 8)))
         if kind == POSE:
-            world.pose(None, received, "", _POSE[order].unpack_from(raw, 4))
-            return None
+            return world.pose(None, received, "", _POSE[order].unpack_from(raw, 4))
         if kind in (TF, TF_STATIC):
             return world.transforms(_transforms(raw, order), static=kind == TF_STATIC)
     except (error, IndexError):

@@ -39,7 +39,10 @@ class Page:
 
     def plot(self, figure: Figure, description: str) -> None:
         figure.savefig(png := io.BytesIO(), format="png", dpi=100)
-        self._parts.append(f"<p>{_image(png.getvalue(), 'png', description)}</p>")
+        self.wide_picture(png.getvalue(), "png", description)
+
+    def wide_picture(self, data: bytes, kind: str, description: str) -> None:
+        self._parts.append(f"<p>{_image(data, kind, description)}</p>")
 
     def picture(self, jpeg: bytes, caption: str) -> None:
         self._parts.append(f"<figure>{_image(jpeg, 'jpeg', caption)}<figcaption>{escape(caption)}</figcaption></figure>")

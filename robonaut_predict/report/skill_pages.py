@@ -16,19 +16,23 @@ def skill_page(skill: Skill) -> str:
     page = Page(f"Skill: {skill.name}")
     for line in summary(skill)[1:]:
         page.text(line)
-    if model := skill.perceptual:
-        page.heading("States")
-        page.text("A typical keyframe of each. The circles are where each object's centre may be.")
-        for i, state in enumerate(model.states):
-            image = cv2.resize(unpack(state.picture), model.perception.view.size)
-            draw_expected(image, model.layout, model.goal if state.role == "goal" else state.constraint)
-            onward = ", ".join(f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
-                               for j, p in enumerate(model.transitions[i]) if p >= 0.005)
-            page.picture(pack(image), f"Step {i + 1}: {state.role} ({onward})")
+    add_states(page, skill)
     for title, rows in skill_tables(skill).items():
         page.heading(title)
         page.table(rows)
     return str(page)
+
+
+def add_states(page: Page, skill: Skill) -> None:
+    if not (model := skill.perceptual):
+        return
+    page.text("A typical keyframe of each state. The circles are where each object's centre may be.")
+    for i, state in enumerate(model.states):
+        image = cv2.resize(unpack(state.picture), model.perception.view.size)
+        draw_expected(image, model.layout, model.goal if state.role == "goal" else state.constraint)
+        onward = ", ".join(f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
+                           for j, p in enumerate(model.transitions[i]) if p >= 0.005)
+        page.picture(pack(image), f"Step {i + 1}: {state.role} ({onward})")
 
 
 def study_page(name: str, study: Study) -> str:

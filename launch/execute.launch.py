@@ -1,0 +1,12 @@
+"""Executor and monitor, straight to the arm. It moves when the execute_skill action gets a goal."""
+from robonaut_predict.nodes.launching import describe, node, rviz
+
+
+def build(values):
+    direct = [("executor/pose", values["command_pose"]), ("executor/gripper_cmd", values["gripper_cmd"])]
+    return [node("execution_monitor", values), node("skill_executor", values, direct), *rviz(values)]
+
+
+def generate_launch_description():
+    return describe(build, "skills", "targets", "ee_pose", "ee_frame", "fixed_frame", "image", "gripper",
+                    "command_pose", "gripper_cmd", command_pose="command_pose", gripper_cmd="gripper_cmd")

@@ -1,0 +1,12 @@
+"""The operator's whole loop. Without a model, the predictor is left to another computer."""
+from robonaut_predict.nodes.launching import describe, node, rviz
+
+
+def build(values):
+    names = ["execution_monitor", "skill_executor", "handover", *(["intent_predictor"] if values["model"] else [])]
+    return [*(node(name, values) for name in names), *rviz(values)]
+
+
+def generate_launch_description():
+    return describe(build, "model", "skills", "targets", "ee_pose", "ee_frame", "fixed_frame", "image", "gripper",
+                    "command_pose", "gripper_cmd")

@@ -1,0 +1,117 @@
+"""Front ends with one key for each action: `skill teach` and `console`."""
+from __future__ import annotations
+
+import os
+import select
+import sys
+import termios
+import tty
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from rcl_interfaces.srv import GetParameters
+
+from ..arbitration import Refused
+from ..base import InputError, listing
+from ..msg import ControlState
+from ..nodes import qos
+from ..nodes.client import Client, ros
+from ..srv import Confirm
+
+Actions = dict[str, tuple[str, Callable[[], str]]]
+_NAMED = {"space": " ", "enter": "\n", "tab": "\t"}
+_DRIVERS = {ControlState.HOLD: "HOLD", ControlState.OPERATOR: "YOU DRIVE", ControlState.EXECUTOR: "ROBOT DRIVES"}
+
+
+def teach(arguments: Namespace) -> None:
+    with ros():
+        client = Client("teach", arguments.namespace)
+        try:
+            values = client.ask("keyframe_recorder/get_parameters", GetParameters,
+                                names=["gripper_open", "gripper_closed"]).values
+        except Refused as refusal:
+            raise InputError(f"{refusal} Start it with: ros2 launch robonaut_predict teach.launch.py") from None
+        opened, closed = (value.double_value or float(value.integer_value) for value in values)
+
+        def grip(position: float) -> str:
+            return f"gripper at {client.grip(position, arguments.gripper_action):.3f}"
+
+        keys = {"start": "s", "keyframe": "space", "trajectory": "t", "undo": "u", "finish": "f", "discard": "d",
+                "capture_background": "b"}
+        actions: Actions = {name: (key, partial(client.call, f"recorder/{name}")) for name, key in keys.items()}
+        _serve(client, actions | {"open": ("o", partial(grip, opened)), "close": ("c", partial(grip, closed))},
+               arguments.keys)
+
+
+def console(arguments: Namespace) -> None:
+    shown = ControlState()
+
+    def show(state: ControlState) -> None:
+        nonlocal shown
+        if (state.driver, state.offer_id, state.message) != (shown.driver, shown.offer_id, shown.message):
+            print(f"[{'CONFIRM?' if state.offer_id else _DRIVERS[state.driver]}] {state.message}", flush=True)
+            if state.offer_id != shown.offer_id:
+                keys.forget()  # a key pressed before an offer was on the screen is no answer to it
+        shown = state
+
+    with ros():
+        client, keys = Client("console", arguments.namespace), _Keys()
+        client.create_subscription(ControlState, "handover/state", show, qos.STATE)
+        _serve(client, {"confirm": ("enter", lambda: client.call("handover/confirm", Confirm, offer_id=shown.offer_id)),
+                        "abort": ("space", partial(client.call, "handover/abort")),
+                        "clutch": ("c", partial(client.call, "handover/clutch"))}, arguments.keys, keys)
+
+
+class _Keys:
+    def __init__(self) -> None:
+        self.stale = ""
+
+    def forget(self) -> None:
+        while key := self._read():
+            self.stale += key
+
+    def next(self) -> tuple[str, bool]:
+        """A key or "", and whether it was pressed before the last `forget`."""
+        key, self.stale = self.stale[:1], self.stale[1:]
+        return (key, True) if key else (self._read(), False)
+
+    def _read(self) -> str:
+        if self.stale.endswith("\x04") or not select.select([sys.stdin], [], [], 0)[0]:
+            return ""
+        return os.read(sys.stdin.fileno(), 1).decode(errors="replace").lower() or "\x04"
+
+
+def _serve(client: Client, actions: Actions, changes: str, keys: _Keys | None = None) -> None:
+    keys, bound = keys or _Keys(), {name: key for name, (key, _) in actions.items()} | {"quit": "q"}
+    for name, _, key in (change.strip().lower().partition("=") for change in changes.split(",") if change):
+        if name not in bound or len(_NAMED.get(key, key)) != 1:
+            raise InputError(f"--keys takes ACTION=KEY, with one of {listing(bound)} and one character, space, enter or tab")
+        bound = {other: old for other, old in bound.items() if old != key} | {name: key}
+    print("   ".join(f"[{key}] {name.replace('_', ' ')}" for name, key in bound.items()), flush=True)
+    names = {_NAMED.get(key, key): name for name, key in bound.items()} | {"\x04": "quit"}
+    with _single_keys():
+        while True:
+            client.spinner.spin_once(timeout_sec=0.02)
+            key, stale = keys.next()
+            if (name := names.get(key, "")) == "quit":
+                return
+            if name and not (stale and name == "confirm"):
+                try:
+                    print(f"{name}: {actions[name][1]()}", flush=True)
+                except Refused as refusal:
+                    print(f"\a{name} REFUSED: {refusal}", flush=True)
+
+
+@contextmanager
+def _single_keys() -> Iterator[None]:
+    if not sys.stdin.isatty():
+        yield
+        return
+    before = termios.tcgetattr(sys.stdin)
+    tty.setcbreak(sys.stdin)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)

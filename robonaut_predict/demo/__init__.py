@@ -1,0 +1,1 @@
+"""The whole loop on the simulator, through the real nodes."""

@@ -1,0 +1,46 @@
+"""Sending action goals."""
+from __future__ import annotations
+
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from control_msgs.action import GripperCommand
+
+
+def gripper_goal(position: float, effort: float) -> GripperCommand.Goal:
+    goal = GripperCommand.Goal()
+    goal.command.position, goal.command.max_effort = float(position), float(effort)
+    return goal
+
+
+class Pending:
+    """An action goal that was sent, followed without blocking."""
+
+    def __init__(self, client: Any, goal: Any) -> None:
+        self._sent, self._result = client.send_goal_async(goal), None
+        self._cancel = False
+        self._sent.add_done_callback(self._accepted)
+
+    def _accepted(self, future: Any) -> None:
+        if future.result().accepted:
+            self._result = future.result().get_result_async()
+            if self._cancel:
+                future.result().cancel_goal_async()
+
+    @property
+    def done(self) -> bool:
+        return self._result.done() if self._result else self._sent.done() and not self._sent.result().accepted
+
+    @property
+    def result(self) -> Any:
+        """None if the goal was rejected."""
+        return self._result.result().result if self._result else None
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self._result and self._result.result().status == GoalStatus.STATUS_SUCCEEDED)
+
+    def cancel(self) -> None:
+        if self._result and not self._cancel:
+            self._sent.result().cancel_goal_async()
+        self._cancel = True

@@ -1,0 +1,193 @@
+"""Scores each keyframe as it comes, then says whether the execution worked."""
+from __future__ import annotations
+
+import textwrap
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import Image
+from std_msgs.msg import Empty
+from visualization_msgs.msg import Marker
+
+from ..base import Array, InputError, listing
+from ..io.messages import seconds_of
+from ..io.runs import RunWriter
+from ..io.skill_model import load_skills
+from ..msg import KeyframeEvent, KeyframeScore
+from ..msg import Verdict as VerdictMessage
+from ..perception.scene import fit, working_size
+from ..report.pictures import overlay
+from ..skill.model import PerceptualModel
+from ..skill.monitor import Monitor, Score, Verdict
+from ..skill.runs import MOST_KEYFRAMES, Keyframe, RunInfo
+from . import conversions, qos
+from .base import BaseNode, run
+from .camera import Camera
+from .markers import BLUE, ORANGE, ROWS, WHITE, Canvas
+from .parameters import MonitorParameters, SkillsParameters
+
+NEXT_FRAME = 0.4
+"""Seconds that a keyframe waits for an image stamped after it."""
+SHOWN = 15.0
+"""Seconds that a verdict stays in RViz."""
+
+
+@dataclass
+class Watched:
+    start: KeyframeEvent
+    monitor: Monitor | None
+    blind: str = ""
+    """Why there is no monitor."""
+    frames: list[tuple[float, Array | None, str]] = field(default_factory=list)
+    """Each keyframe's stamp, image, and the reason if it has none."""
+    heard: float = field(default_factory=time.monotonic)
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"skill": self.start.skill, "target": self.start.target, "run_id": self.start.run_id}
+
+
+class ExecutionMonitor(BaseNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("execution_monitor", **options)
+        self._options = self.settings(MonitorParameters)
+        skills = load_skills(self.settings(SkillsParameters).path)
+        self._models = {name: skill.perceptual for name, skill in skills.items() if skill.perceptual}
+        if not self._models:
+            raise InputError("no skill has a perceptual model; learn them with --scene")
+        self._camera = Camera(self)
+        self._scores = self.create_publisher(KeyframeScore, "monitor/keyframe_score", qos.EVENTS)
+        self._verdicts = self.create_publisher(VerdictMessage, "monitor/verdict", qos.EVENTS)
+        self._overlay = self.create_publisher(Image, "monitor/overlay", qos.STATE)
+        self._alive = self.create_publisher(Empty, "monitor/alive", qos.STATE)
+        self._canvas = Canvas(self, "monitor/markers", 2.0)
+        self._waiting: deque[tuple[KeyframeEvent, float]] = deque()
+        self._run: Watched | None = None
+        self._shown: tuple[list[Score], Verdict | None, float] = [], None, 0.0
+        self._frame = ""
+        self.create_subscription(KeyframeEvent, "keyframe_events", self._receive, qos.EVENTS)
+        self._retry = self.every(0.01, self._work)
+        self.every(0.5, self._idle)
+
+    def close(self) -> None:
+        if self._run:
+            self._end(self._run, conversions.header(self.seconds()), stopped=True)
+
+    def _receive(self, event: KeyframeEvent) -> None:
+        self._waiting.append((event, time.monotonic() + NEXT_FRAME))
+        self._work()
+
+    def _work(self) -> None:
+        """Events are handled in order, each keyframe as soon as its image is certain."""
+        while self._waiting:
+            event, deadline = self._waiting[0]
+            if event.event == KeyframeEvent.KEYFRAME:
+                self._camera.poll()
+                if self._camera.newest < seconds_of(event.header.stamp) - 1e-6 and time.monotonic() < deadline:
+                    self._retry.reset()
+                    return
+            self._handle(self._waiting.popleft()[0])
+        self._retry.cancel()
+
+    def _handle(self, event: KeyframeEvent) -> None:
+        watched = self._run
+        if event.event == KeyframeEvent.START or not watched or watched.start.run_id != event.run_id:
+            if watched and event.event != KeyframeEvent.START:
+                return  # a stray event must not end the run that is under way
+            if watched:
+                self._end(watched, event.header, stopped=True)
+            model, blind = self._model(event)
+            self._run = watched = Watched(event, Monitor(model) if model else None, blind)
+            self._frame, self._shown = event.header.frame_id, ([], None, np.inf)
+        watched.heard = time.monotonic()
+        if event.event == KeyframeEvent.KEYFRAME:
+            self._score(watched, event)
+        elif event.event == KeyframeEvent.UNDO and watched.monitor:
+            del watched.frames[-1:]
+            watched.monitor = Monitor(watched.monitor.model)
+            self._shown = [watched.monitor.add(*frame[1:]) for frame in watched.frames], None, np.inf
+        elif event.event in (KeyframeEvent.FINISH, KeyframeEvent.ABORT):
+            self._end(watched, event.header, stopped=event.event == KeyframeEvent.ABORT)
+
+    def _model(self, event: KeyframeEvent) -> tuple[PerceptualModel | None, str]:
+        if event.event != KeyframeEvent.START:
+            return None, "the monitor did not see this run start"
+        if not event.skill and len(self._models) == 1:
+            return next(iter(self._models.values())), ""
+        return self._models.get(event.skill), f"the skill '{event.skill}' is not one of {listing(self._models)}"
+
+    def _score(self, watched: Watched, event: KeyframeEvent) -> None:
+        stamp, image, missing = seconds_of(event.header.stamp), None, ""
+        try:
+            image = self._camera.at(stamp)
+            image = fit(image, working_size(image))
+        except InputError as error:
+            missing = str(error)
+        if len(watched.frames) == MOST_KEYFRAMES:
+            watched.monitor, watched.blind = None, f"the run has more than {MOST_KEYFRAMES} keyframes"
+        else:
+            watched.frames.append((stamp, image, missing))
+        score = watched.monitor.add(image, missing) if watched.monitor else Score(len(watched.frames), 0, np.nan, watched.blind)
+        self._scores.publish(KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **watched.names))
+        self._shown[0].append(score)
+        self._show(watched, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
+
+    def _end(self, watched: Watched, header: Any, stopped: bool) -> None:
+        self._run = None
+        verdict = watched.monitor.sequence.verdict(stopped) if watched.monitor else Verdict("unknown", watched.blind)
+        saved = self._save(watched, stopped) if verdict.verdict != "success" and watched.frames else ""
+        self._verdicts.publish(VerdictMessage(header=header, verdict=conversions.VERDICTS[verdict.verdict], saved_run=saved,
+                                              keyframe=verdict.keyframe, reason=verdict.reason, **watched.names))
+        self.get_logger().info(f"{watched.start.run_id}: {verdict.verdict}: {verdict.reason}")
+        self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
+        self._show(watched, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == "success", not stopped)
+
+    def _save(self, watched: Watched, stopped: bool) -> str:
+        if not self._options.failed_runs:
+            return ""
+        try:
+            writer = RunWriter(Path(self._options.failed_runs).expanduser().absolute(),
+                               RunInfo(watched.start.skill, watched.start.target, stopped=True))
+            for stamp, image, _ in watched.frames:
+                writer.add(Keyframe(stamp), image)
+            writer.describe(RunInfo(watched.start.skill, watched.start.target, stopped=stopped))
+        except InputError as error:
+            self.get_logger().error(f"the run was not saved: {error}")
+            return ""
+        return str(writer.folder)
+
+    def _idle(self) -> None:
+        self._alive.publish(Empty())
+        if self._run and time.monotonic() - self._run.heard > self._options.run_timeout:
+            self._end(self._run, conversions.header(self.seconds()), stopped=True)
+        self._draw()
+
+    def _show(self, watched: Watched, text: str, good: bool, final: bool = False) -> None:
+        if watched.monitor and self._overlay.get_subscription_count():
+            self._overlay.publish(conversions.image(overlay(watched.monitor, text, good, final), self.seconds()))
+        self._draw()
+
+    def _draw(self) -> None:
+        """A row of keyframes: small blue balls for good ones, large orange cubes for bad ones."""
+        canvas, (scores, verdict, until) = self._canvas, self._shown
+        if not canvas.watched:
+            return
+        if time.monotonic() < until:
+            for i, score in enumerate(scores := scores[-24:]):
+                at = np.array([0.2, 0.036 * (i - (len(scores) - 1) / 2), ROWS["keyframes"]])
+                canvas.ball("keyframe", at, *((0.03, ORANGE, Marker.CUBE) if score.reason else (0.022, BLUE, Marker.SPHERE)))
+            reason = verdict.reason if verdict else next((score.reason for score in scores if score.reason), "")
+            if verdict:
+                canvas.row("verdict", verdict.verdict.upper(), BLUE if verdict.verdict == "success" else ORANGE, 0.05)
+            canvas.row("reason", "\n".join(textwrap.wrap(reason, 70, max_lines=2)), WHITE, 0.024)
+        if self._camera.watch.worrying:
+            canvas.row("camera", f"NO CAMERA: {self._camera.watch.silence}", ORANGE)
+        canvas.show(self._frame)
+
+
+def main() -> int:
+    return run(ExecutionMonitor)

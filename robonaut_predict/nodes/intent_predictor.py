@@ -1,0 +1,113 @@
+"""Poses in, grasp alarms out."""
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import geometry
+from ..base import Array, InputError, listing
+from ..intent.resampling import LONGEST_GAP
+from ..intent.session import Session
+from ..io.intent_model import load_intent_model
+from ..msg import IntentAlarm, IntentBelief
+from ..world import WorldSettings
+from . import conversions, qos
+from .base import BaseNode, run
+from .inputs import Inputs, targets_file
+from .markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
+from .parameters import PredictorParameters
+
+BATCH = 0.01
+"""Seconds between looks at the inbox, and so the most that an alarm waits."""
+_UP = np.array([0, 0, 1.0])
+
+
+class IntentPredictor(BaseNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("intent_predictor", **options)
+        parameters = self.settings(PredictorParameters)
+        if not parameters.model:
+            raise InputError("the parameter 'model' is required; `robonaut-predict intent train` makes one")
+        model = load_intent_model(Path(parameters.model).expanduser())
+        self._session = Session(model, self.settings(WorldSettings), targets_file(self))
+        self._inputs = Inputs(self, self._session.world)
+        self._alarms = self.create_publisher(IntentAlarm, "intent/alarm", qos.EVENTS)
+        self._belief = self.create_publisher(IntentBelief, "intent/belief", qos.STATE)
+        self._canvas = Canvas(self, "intent/markers", max(1.0, 3 / parameters.rate))
+        self._trail: deque[Array] = deque(maxlen=20)
+        self._ticks, self._ticks_to_show = 0, max(1, round(1 / (parameters.rate * BATCH)))
+        self.trigger("intent/reset", self._reset)
+        self.every(BATCH, self._tick)
+
+    def dropped(self) -> Counter[str]:
+        return self._session.world.dropped + self._session.predictor.dropped
+
+    def problems(self) -> Iterator[tuple[object, str]]:
+        yield from super().problems()
+        world = self._session.world
+        if unseen := [f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses]:
+            yield "targets", f"no transform from '{world.frame}' to {listing(unseen)}"
+
+    def close(self) -> None:
+        self._reset()
+
+    def _reset(self) -> str:
+        self._inputs.poll(self._session.changed)
+        self._session.reset()
+        self._trail.clear()
+        self._publish_events()
+        return "reset"
+
+    def _tick(self) -> None:
+        self._inputs.poll(self._session.changed)
+        if self._session.predictor.alarm and self._inputs.hand.quiet > max(LONGEST_GAP, self._inputs.hand.timeout):
+            self._session.reset()  # no alarm stands on poses that have stopped
+        self._publish_events()
+        self._ticks += 1
+        if self._ticks % self._ticks_to_show == 0:
+            self._publish_belief()
+            if self._canvas.watched:
+                self._draw()
+
+    def _publish_events(self) -> None:
+        for event in self._session.events(lazy=True):
+            self._alarms.publish(IntentAlarm(
+                header=conversions.header(event.time, self._session.world.frame), target=event.target,
+                event=IntentAlarm.ALARM if event.event == "alarm" else IntentAlarm.RETRACT,
+                confidence=event.confidence, time_to_grasp=event.time_to_grasp))
+            self.get_logger().info(f"{event.event} {event.target} at {event.time:.3f} (confidence {event.confidence:.3f})")
+
+    def _publish_belief(self) -> None:
+        predictor = self._session.predictor
+        self._belief.publish(IntentBelief(
+            header=conversions.header(predictor.stamp, self._session.world.frame), targets=predictor.labels,
+            probabilities=predictor.belief.tolist(), not_reaching=max(1 - float(predictor.belief.sum()), 0.0),
+            alarm=predictor.alarm or "", time_to_grasp=predictor.time_to_grasp))
+
+    def _draw(self) -> None:
+        canvas, predictor, hand = self._canvas, self._session.predictor, self._session.hand
+        beliefs = dict(zip(predictor.labels, predictor.belief.round(2)))
+        for label, place in self._session.world.targets.poses.items():
+            belief, at = beliefs.get(label, 0.0), place[:3]
+            if label == predictor.alarm:
+                left = f"\n{predictor.time_to_grasp:.1f} s" if predictor.time_to_grasp >= 0 else ""
+                canvas.ball("alarm", at, 0.12, faded(YELLOW, 0.8))
+                canvas.text("alarm_text", at + 0.14 * _UP, f"GRASP {label}{left}", 0.05, YELLOW)
+            else:
+                canvas.ball("target", at, 0.03 + 0.06 * belief, faded(BLUE if belief > 0.1 else GREY, 0.85))
+                canvas.text("belief", at - 0.06 * _UP, f"{label} {belief:.0%}", 0.03, WHITE)
+        if hand is not None:
+            if not self._trail or geometry.distance(hand, self._trail[-1]) > 0.015:
+                self._trail.append(hand)
+            canvas.ball("hand", hand, 0.03, WHITE)
+            canvas.line("trail", self._trail, 0.005, faded(WHITE, 0.6))
+        canvas.row("warning", "; ".join(f"NO INPUT: {text}" for _, text in self.problems())[:90], ORANGE)
+        canvas.show(self._session.world.frame)
+
+
+def main() -> int:
+    return run(IntentPredictor)
