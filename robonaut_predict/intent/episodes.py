@@ -22,7 +22,9 @@ EITHER = -2
 STORIES = {"fresh": 0.4, "return": 0.3, "turn": 0.2, "wander": 0.1}
 """What comes before a made-up reach, and how often."""
 # How much a made-up reach differs from its recording: log pace, log bulge, and its ends in reach lengths.
-PACE, BULGE, START_SCATTER, END_SCATTER = 0.75, 0.6, 0.06, 0.02
+PACE, BULGE, START_SCATTER, END_SCATTER = 0.6, 0.4, 0.06, 0.02
+WOBBLE = (0.08, 0.05, 0.02)
+"""And how far it strays in one, two and three half waves, as shares of its length."""
 _LONGEST = 12
 """Longer motion that is no reach is cut into pieces of this many reach durations."""
 Part = tuple[Array, Array]
@@ -81,6 +83,9 @@ class EpisodeMaker:
         other = others[rng.integers(len(others))]
         poses = _paced(self._poses[trial], np.exp(rng.normal(0, PACE)))
         axes = _axes(poses)
+
+        waves = np.sin(np.pi * _progress(poses)[:, None] * np.arange(1, len(WOBBLE) + 1)) * WOBBLE
+        poses[:, :3] += waves @ rng.normal(0, geometry.distance(poses[0], poses[-1]), (len(WOBBLE), 3)) @ axes
 
         def near(pose: Array, lengths: float) -> Array:
             return pose + np.append(rng.normal(0, lengths * task.length, 3) @ axes, np.zeros(4))

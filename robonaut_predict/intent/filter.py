@@ -15,10 +15,10 @@ from .task import Task
 # Successive steps are not independent, so each counts as a fraction of an observation: this many
 # observations for a reach length moved, and for a reach duration passed.
 PER_LENGTH = 15.0
-PER_DURATION = 50.0
-# How often the intent is drawn anew. Mostly with distance: where the hand settles, evidence adds up.
+PER_DURATION = 60.0
+# How often the intent is drawn anew. A longer memory only made wrong guesses surer.
 SWITCHES_PER_LENGTH = 15.0
-SWITCHES_PER_DURATION = 2.0
+SWITCHES_PER_DURATION = 30.0
 RETRACT_BELOW = 0.2
 
 

@@ -21,7 +21,7 @@ MADE_UP = 1200
 """Variations on the recordings, in all."""
 STEPS = 60_000
 """Steps to learn from, in all."""
-SHARES = (0.25, 0.75)
+SHARES = (0.5, 0.5)
 """Of those steps, from recorded and from made-up motion, however much was recorded."""
 MOST_RIVALS = 6
 """A step teaches with its true target and the likeliest rivals, which keeps the cost flat in the targets."""

@@ -30,10 +30,10 @@ def wrong_peak(task: Task, episode: Episode, score: Array) -> float:
 
 
 def peaks_by_kind(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> list[Array]:
-    """The wrong peaks of reaches from a fresh start, of reaches in a stream, and of motion that is no reach."""
+    """The wrong peaks of reaches, and of motion that is no reach. Each kind must keep to the budget."""
     peaks = defaultdict(list)
     for episode, score in zip(episodes, scores):
-        peaks[episode.kind, episode.start > 0].append(wrong_peak(task, episode, score))
+        peaks[episode.kind].append(wrong_peak(task, episode, score))
     return [np.array(values) for values in peaks.values()]
 
 

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 
 from ..base import Array
-from .scene import Colour
 
 _SPECK = np.ones((3, 3), np.uint8)
 _SMALLEST = 4e-5  # of the image's area
@@ -56,14 +55,16 @@ class Blob:
         cv2.fillConvexPoly(inside, self.outline - (x, y), 255)
         return image[y:y + height, x:x + width], inside
 
-    def hue(self, hsv: Array, colour: Colour) -> float:
-        """The circular mean, in degrees."""
+    def look(self, hsv: Array, mask: Array) -> tuple[Array, float, float]:
+        """The centre and size of what the mask shows of it, and its circular mean hue in degrees."""
         patch, inside = self.crop(hsv)
-        counts = cv2.calcHist([patch], [0], inside & colour.mask(patch), [180], [0, 180]).ravel()
-        return float(np.degrees(np.angle(counts @ _HUES)) % 360)
+        inside &= self.crop(mask)[0]
+        m, counts = cv2.moments(inside, True), cv2.calcHist([patch], [0], inside, [256], [0, 256]).ravel()
+        centre = self.outline.min(0) + np.array([m["m10"], m["m01"]]) / max(m["m00"], 1)
+        return centre, m["m00"] ** 0.5, float(np.degrees(np.angle(counts @ _HUES)) % 360)
 
 
-_HUES = np.exp(2j * np.pi * np.arange(180) / 180)
+_HUES = np.exp(2j * np.pi * np.arange(256) / 180)
 
 
 def foreground(image: Array, background: Array) -> Array:

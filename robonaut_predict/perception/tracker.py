@@ -24,7 +24,10 @@ class Appearance:
 
     colour: Colour
     size: float
+    """Of its outline."""
     length: float
+    seen_size: float
+    """Of its pixels."""
     starts: Array
     """(N, 2)."""
     clutter: bytes
@@ -57,6 +60,9 @@ class Perception:
 
 class Sighting(NamedTuple):
     blob: Blob
+    place: Array
+    size: float
+    """The side of a square with as many pixels as are in sight."""
     hue: float
 
 
@@ -80,7 +86,7 @@ class Tracker:
                 if name not in self._last:
                     self._free[name] &= ~_clutter(mask, blob)
                 self._last[name] = blob
-            sightings.append(Sighting(blob, blob.hue(hsv, look.colour)) if blob else None)
+            sightings.append(Sighting(blob, *blob.look(hsv, mask)) if blob else None)
         return sightings
 
 
@@ -127,6 +133,7 @@ def learn_perception(scene: Scene, runs: Sequence[Sequence[Array]]) -> Perceptio
             clutter &= cv2.fillConvexPoly(np.zeros(clutter.shape, np.uint8), blob.outline, 1) == 0
         objects[name] = Appearance(colour, float(np.percentile([blob.size for _, blob in firsts], 75)),
                                    float(np.percentile([_length(blob) for _, blob in firsts], 75)),
+                                   float(np.percentile([blob.look(mask, mask)[1] for mask, blob in firsts], 75)),
                                    np.array([blob.place for _, blob in firsts]), pack(clutter * np.uint8(255), ".png"))
     return replace(perception, objects=objects)
 

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from ..base import Array
 from ..perception.picking import candidates
 from ..perception.scene import Colour, fit, unpack, working_size
+from ..perception.tracker import Sighting
 from ..skill.constraints import Constraint
-from ..skill.cues import OWN, Layout
+from ..skill.cues import Feature, Layout
 from ..skill.monitor import Monitor
 
 WHITE, GREY, GOOD, BAD = (255, 255, 255), (170, 170, 170), (178, 114, 0), (0, 120, 230)
@@ -45,14 +47,15 @@ def scene_preview(image: Array, colours: dict[str, Colour]) -> Array:
     return picture
 
 
-def draw_expected(image: Array, layout: Layout, constraint: Constraint, origins: dict[int, Array] | None = None) -> None:
-    """Circles where each object's centre may be: by its place, or by its travel if that says more."""
+def draw_expected(image: Array, layout: Layout, constraint: Constraint, firsts: Mapping[int, Sighting] = {}) -> None:
+    """Circles where each object's centre may be, by its tightest constraint; a bare cross if that is not known."""
     for i, name in enumerate(layout.names):
-        (centre, travel), (radius, travel_radius) = (part[i * len(OWN):][:2] for part in (constraint.mean, constraint.tolerance))
-        if origins and i in origins and travel_radius < radius:
-            centre, radius = origins[i] + travel, travel_radius
+        origins = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
+        origins |= {layout.features.index(Feature("travel", (i, j))): first.place for j, first in firsts.items()}
+        tightest = min(origins, key=lambda feature: constraint.tolerance[feature])
+        centre, radius = origins[tightest] + constraint.mean[tightest], constraint.tolerance[tightest]
         if not np.isnan(centre[0]):
-            point, radius = (int(centre[0]), int(centre[1])), min(radius, 2 * image.shape[1])
+            point, radius = (int(centre[0]), int(centre[1])), np.nan_to_num(radius, posinf=0)
             cv2.circle(image, point, int(radius), WHITE, 2, cv2.LINE_AA)
             cv2.drawMarker(image, point, WHITE, cv2.MARKER_CROSS, 10, 2)
             label(image, name, centre + (8, -min(radius, 30) - 4))
@@ -66,7 +69,7 @@ def overlay(monitor: Monitor, text: str, good: bool, final: bool = False) -> Arr
     expected = cv2.resize(unpack(model.states[step - 1].picture), size)
     constraint = model.goal if final else model.states[step - 1].constraint
     cv2.polylines(seen, [sighting.blob.outline for sighting in monitor.sightings if sighting], True, (0, 255, 255), 2)
-    draw_expected(seen, model.layout, constraint, monitor.origins)
+    draw_expected(seen, model.layout, constraint, monitor.firsts)
     label(seen, "seen, with where it should be", (6, 22), 0.7)
     label(expected, f"taught: step {step}, {model.states[step - 1].role}", (6, 22), 0.7)
     banner = np.full((84, 2 * size[0], 3), GOOD if good else BAD, np.uint8)

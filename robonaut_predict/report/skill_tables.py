@@ -31,8 +31,8 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
         steps = [("initial conditions", model.start),
                  *((f"step {i}: {state.role}", state.constraint) for i, state in enumerate(model.states, 1)),
                  ("final conditions", model.goal)]
-        tables["Constraints: hard ones allow under an object's size, and free ones over three"] = [
-            ["state", "object", "place (px)", "moved since the start (px)", "size (px)", "relative to others (px)"],
+        tables["Constraints: hard ones allow under an object's size, and loose ones over three"] = [
+            ["state", "object", "feature", "expected (px)", "within (px)", "constraint"],
             *(row for name, constraint in steps for row in _constraint_rows(model.layout, name, constraint))]
     if action := skill.action:
         tables["Motion"] = [["waypoint", "relative to", "x, y, z (m)", "spread", "gripper", "kind"], *(
@@ -43,18 +43,18 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
 
 
 def _constraint_rows(layout: Layout, state: str, constraint: Constraint) -> Rows:
-    def cell(kind: str, *objects: int) -> str:
-        i = layout.features.index((kind, objects))  # type: ignore[arg-type]
-        if np.isnan(constraint.mean[i, 0]):
-            return "hidden"
-        sizes = constraint.tolerance[i] / layout.scale[i]
-        values = ", ".join(str(round(value)) for value in constraint.mean[i, :1 + (kind != "size")])
-        return f"{values} ± {constraint.tolerance[i]:.0f} " + ("hard" if sizes < 1 else "soft" if sizes < 3 else "free")
-
-    return [[state if i == 0 else "", name + " (may be hidden)" * bool(constraint.may_hide[i]), cell("place", i),
-             cell("travel", i), cell("size", i),
-             "; ".join(f"{other}: {cell('offset', i, j)}" for j, other in enumerate(layout.names) if j > i)]
-            for i, name in enumerate(layout.names)]
+    """One for each feature that binds. Travel says nothing at the start, where it is zero by definition."""
+    rows = []
+    for (kind, objects), mean, tolerance, scale in zip(layout.features, constraint.mean, constraint.tolerance, layout.scale):
+        name, other = layout.names[objects[0]], layout.names[objects[-1]]
+        what = {"place": "place in the image", "size": "size", "offset": f"place relative to {other}",
+                "travel": f"place relative to where {'it' if name == other else other} started"}.get(kind)
+        if kind == "size" and constraint.may_hide[objects[0]]:
+            rows.append([name, "must be hidden" if constraint.must_hide[objects[0]] else "may be hidden", "", "", ""])
+        if what and np.isfinite(mean[0] + tolerance) and not (kind == "travel" and state.startswith("initial")):
+            rows.append([name, what, ", ".join(str(round(value)) for value in mean[:1 + (kind != "size")]),
+                         f"{tolerance:.0f}", "hard" if tolerance < scale else "soft" if tolerance < 3 * scale else "loose"])
+    return [[state if i == 0 else "", *row] for i, row in enumerate(sorted(rows, key=lambda row: row[0]))]
 
 
 def study_tables(study: Study) -> dict[str, Rows]:

@@ -47,7 +47,7 @@ MODEL = f"""<mujoco>
   <default class="wall"><geom type="box" rgba=".9 .75 .1 1" mass="0.4"/></default></default>
 <asset><mesh name="half" vertex="{_half_cylinder()}"/></asset>
 <worldbody>
-  <light name="lamp" pos="0.45 0 1.2" dir="0.2 0.2 -1" directional="true" diffuse=".5 .5 .5" specular="0 0 0"/>
+  <light name="lamp" pos="0.45 0 1.5" dir="0 0 -1" cutoff="50" exponent="0" diffuse=".5 .5 .5" specular="0 0 0"/>
   <camera name="overhead" pos="0.82 0 0.85" xyaxes="0 1 0 -0.917 0 0.399" fovy="38"/>
   <geom type="plane" size="0.8 0.8 1" pos="0.4 0 0" rgba=".68 .64 .58 1"/>
   {_marks()}

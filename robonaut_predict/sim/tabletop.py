@@ -49,7 +49,7 @@ class Tabletop:
         self.data.joint("left").qpos[0] = self.data.joint("right").qpos[0] = self.finger_goal = FINGER_TRAVEL
         self.command, self._servo = HOME.copy(), HOME.copy()
         self._sag = np.append(rng.normal([0, 0, -0.001], 0.001), np.zeros(4))
-        self.model.light_dir[0] = [*rng.uniform(-0.4, 0.4, 2), -1]
+        self.model.light_pos[0, :2] = [0.45, 0] + rng.uniform(-0.45, 0.45, 2)
         self._gains = rng.uniform(0.8, 1.15) * rng.uniform(0.94, 1.06, 3)
         self.tag_errors = {name: np.zeros(7) for name in OBJECTS}
         self.teacher_side = 0

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import Array
-from .cues import Layout
+from .cues import POSITION_SLACK, Layout
 
 DEVIATIONS = 3.0
-ON_THE_WAY = 2.0
-"""Before the goal, slack counts this many times: objects are in the gripper, and partly covered."""
+AT_START, ON_THE_WAY = 1.5, 2.0
+"""Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
 WRONGLY_SEEN = 3.0
 """The deviation of an object that is hidden where it should be seen, or the reverse."""
 
@@ -29,6 +29,8 @@ class Constraint:
     may_hide: Array
     """(objects,) 1 where an object may be hidden."""
     must_hide: Array
+    may_uncover: Array
+    """1 where more of an object may be seen than was taught: what covered it was no object, so it was an arm."""
 
 
 class Miss(NamedTuple):
@@ -40,7 +42,7 @@ class Miss(NamedTuple):
     """In the feature's units; NaN for a wrongly hidden or visible object."""
 
 
-def learn_constraint(layout: Layout, frames: Array, goal: bool) -> Constraint:
+def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: bool = False) -> Constraint:
     """From the (N, features, 2) keyframes that belong to a state."""
     seen = ~np.isnan(frames[..., 0])
     counts = seen.sum(0)
@@ -48,10 +50,22 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool) -> Constraint:
     spread = np.sqrt(np.nansum((frames - mean) ** 2, (0, 2)) / np.maximum(counts - 1, 1))
     # What varies by more than an object's size is the layout, of which a few examples set no bounds.
     free = layout.in_pixels * np.clip(spread / layout.scale - 0.5, 0, 1)
-    tolerance = np.hypot(layout.slack * (1 if goal else ON_THE_WAY), DEVIATIONS * spread * (1 + free))
+    if goal:
+        slack = np.where(layout.is_size, np.fmax(layout.least_size_slack, 0.15 * mean[:, 0]), layout.slack)
+    else:
+        slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (AT_START if start else ON_THE_WAY)
+    tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
+    if not start:
+        # An object's place is held in the frames where the demonstrations agree best. In the others it
+        # varies with the layout, and would be tight only by chance.
+        locates = layout.of("place", "travel") & (counts > 0)
+        best = np.where(layout.sees & locates, spread, np.inf).min(1)
+        tolerance[layout.in_pixels & (spread > 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)] = np.inf
     hidden = 1 - seen[:, layout.is_size].mean(0)
     covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
-    return Constraint(mean, tolerance, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal)
+    touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
+    return Constraint(mean, tolerance, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal,
+                      1.0 * ~(goal & (layout.sees & touching).any(1)))
 
 
 def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constraint, goal: bool = False) -> list[Miss]:
@@ -69,12 +83,17 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
     sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
     whole = np.fmax(layout.sizes, taught)
-    uncovered = np.nan_to_num(np.minimum(sizes, whole) - taught)
-    covering = np.maximum(uncovered, 0) if goal else np.nan_to_num(whole - np.minimum(np.minimum(sizes, taught), whole))
-    tolerance = tolerance + layout.in_pixels * (covering @ layout.involves) * (0.5 if goal else 1)
+    covered = np.fmax(0.9 * whole - taught, 0)
+    if goal:  # less of an object than was taught is no excuse here
+        covering = 0.5 * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
+    else:
+        covering = np.fmax(whole - np.minimum(sizes, taught), 0)
+    at_first = np.minimum(frame[layout.is_first_size, 0], expected[:, layout.is_first_size, 0])
+    tolerance = (tolerance + layout.in_pixels * (covering @ layout.sees)
+                 + np.fmax(0.9 * layout.sizes - at_first, 0) @ layout.recalls * 1.5)
     partial = np.minimum(sizes, taught) < 0.9 * whole
-    error[layout.of_outline & (partial @ layout.involves)] = 0
-    error[:, layout.is_size] = np.maximum(sizes - whole, (taught - sizes) * goal)
+    error[layout.of_outline & (partial @ layout.sees)] = 0
+    error[:, layout.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
 
     deviation = np.nan_to_num(error / tolerance)
     hidden = np.isnan(sizes)
@@ -99,9 +118,10 @@ def explain(layout: Layout, miss: Miss, frame: Array, goal: bool) -> str:
     return {
         "place": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be"),
         "travel": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be")
-                  + f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start",
-        "size": f"{name} looks too {'large' if frame[miss.feature, 0] > layout.scale[miss.feature] else 'small'}: "
-                f"{frame[miss.feature, 0]:.0f} px across, {miss.error:.0f} px off",
+                  + (f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start" if name == other else
+                     f", judged by where {other} started"),
+        "size": f"{name} shows as {frame[miss.feature, 0]:.0f} px across, which is {miss.error:.0f} px off: it is "
+                "covered, uncovered or tipped over",
         "shape": f"{name} has another shape, as if it had tipped over",
         "orientation": f"{name} is turned the wrong way",
         "colour": f"{name} is {miss.error:.0f} degrees off its taught hue",

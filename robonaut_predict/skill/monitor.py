@@ -109,7 +109,7 @@ class Monitor:
         self.model, self.sequence = model, Sequence(model)
         self.image: Array | None = None
         self.sightings: list[Sighting | None] = []
-        self.origins: dict[int, Array] = {}
+        self.firsts: dict[int, Sighting] = {}
         self._tracker = Tracker(model.perception)
 
     def add(self, image: Array | None, missing: str = "the camera gave no image") -> Score:
@@ -121,7 +121,7 @@ class Monitor:
         except InputError as error:
             return self.sequence.skip(str(error))
         self.sightings = self._tracker.see(self.image)
-        return self.sequence.add(self.model.layout.describe(self.sightings, self.origins))
+        return self.sequence.add(self.model.layout.describe(self.sightings, self.firsts))
 
 
 def check(model: PerceptualModel, run: Run) -> Verdict:

@@ -84,4 +84,4 @@ def stream(poses: Array, limits: Limits) -> Array:
 
 def grip_goal(opening: float) -> float:
     """A grasp asks for a little less than the taught width: enough to squeeze, too little for a driver to abort."""
-    return 1.0 if opening > 0.9 else max(opening - 0.08, 0.0)
+    return 1.0 if opening > 0.9 else max(opening - 0.05, 0.0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base import Array, InputError
 from ..perception.scene import Scene, fit, pack, working_size
-from ..perception.tracker import Perception, Tracker, learn_perception
+from ..perception.tracker import Perception, Sighting, Tracker, learn_perception
 from . import monitor
 from .constraints import learn_constraint, stacked, worst_misses
 from .cues import Layout
@@ -48,8 +48,8 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
 
 def observe(perception: Perception, images: Sequence[Array]) -> Array:
     """(keyframes, features, 2)."""
-    layout, tracker, origins = Layout(perception), Tracker(perception), dict[int, Array]()
-    return np.array([layout.describe(tracker.see(perception.view.normalise(image)), origins) for image in images])
+    layout, tracker, firsts = Layout(perception), Tracker(perception), dict[int, Sighting]()
+    return np.array([layout.describe(tracker.see(perception.view.normalise(image)), firsts) for image in images])
 
 
 def fit_states(perception: Perception, sequences: Sequence[Array],
@@ -57,15 +57,16 @@ def fit_states(perception: Perception, sequences: Sequence[Array],
     layout = Layout(perception)
     # The steps are found on each object's place, travel and size. A floor as wide as the starts
     # are apart keeps the states from being spent on layouts.
-    kept = np.isin(layout.kinds, ("place", "travel", "size"))[:, None] & ((np.arange(2) == 0) | layout.in_pixels[:, None])
+    own = layout.of("place", "size") | (layout.sees & layout.recalls).any(0)
+    kept = own[:, None] & ((np.arange(2) == 0) | layout.in_pixels[:, None])
     starts = np.nan_to_num([np.ma.masked_invalid([s[0] for s in sequences]).var(0).filled(0)])[0]
-    floor = ((layout.slack[:, None] / 2) ** 2 + starts)[kept]
+    floor = ((0.2 * layout.scale[:, None]) ** 2 + starts)[kept]
     observed = [np.where(layout.is_size[:, None], np.nan_to_num(sequence), sequence)[:, kept] for sequence in sequences]
     longest = min(MOST_STATES, max(map(len, sequences)))
     steps = find_steps(observed, [np.linspace(0, 1, len(s)) for s in sequences], floor, range(2, longest + 1),
                        parameters=int(kept.sum()))
     frames, path = np.concatenate(sequences), np.concatenate(steps.paths)
-    constraints = [learn_constraint(layout, frames[path == state], goal=False) for state in range(path.max() + 1)]
+    constraints = [learn_constraint(layout, frames[path == state]) for state in range(path.max() + 1)]
     pictures = [image for run in images for image in run]
     fits = steps.hmm.log_emissions(np.concatenate(observed))
 
@@ -81,7 +82,7 @@ def fit_states(perception: Perception, sequences: Sequence[Array],
             picture = pack(cv2.pyrDown(pictures[np.where(path == i, fits[:, i], -np.inf).argmax()]))
         states.append(State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture))
     return PerceptualModel(perception, states, steps.hmm.transitions,
-                           learn_constraint(layout, np.array([s[0] for s in sequences]), goal=False),
+                           learn_constraint(layout, np.array([s[0] for s in sequences]), start=True),
                            learn_constraint(layout, np.array([s[-1] for s in sequences]), goal=True))
 
 
