@@ -19,7 +19,7 @@ PER_DURATION = 60.0
 # How often the intent is drawn anew. A longer memory only made wrong guesses surer.
 SWITCHES_PER_LENGTH = 15.0
 SWITCHES_PER_DURATION = 30.0
-RETRACT_BELOW = 0.2
+RETRACT_BELOW = 0.05
 
 
 @dataclass(frozen=True, eq=False)

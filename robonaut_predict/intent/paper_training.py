@@ -8,21 +8,23 @@ import numpy as np
 
 from ..base import Array, InputError
 from ..hmm.model import Hmm
-from ..hmm.training import baum_welch, tied_mixture_guess
+from ..hmm.training import baum_welch, fit_gaussians, tied_mixture_guess
 from .episodes import Episode, batches
 from .features import fit_features
 from .options import TrainOptions
 from .recalls import PaperModel, ViterbiRecall, ViterbiRule
 from .task import Task
 
-WINDOW = {"viterbi": 0.08, "buffered": 0.3, "recursive": 0.08}
+WINDOW = 0.1
 """The default window, in reach durations."""
+BACKGROUND = 0.5
+"""The first state's weight on the Gaussian over all reaches."""
 FLOOR = 0.03
 """The least deviation of a Gaussian, as a share of its feature's range."""
 
 
 def window_steps(task: Task, options: TrainOptions) -> int:
-    return max(options.states, round((options.window or WINDOW[options.recall] * task.duration) / task.step))
+    return max(options.states, round((options.window or WINDOW * task.duration) / task.step))
 
 
 def segment(task: Task, options: TrainOptions, steps: int) -> slice:
@@ -38,7 +40,7 @@ def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options:
     features = fit_features(options.features, task.oriented, np.concatenate([reach.poses for reach in reaches]),
                             np.repeat([r.grasps for r in reaches], [len(r.poses) for r in reaches], 0))
     observed = [features(reach.poses, reach.grasps) for reach in reaches]
-    floor = (FLOOR * np.maximum(np.ptp(np.concatenate(observed), axis=0), 0.1)) ** 2
+    floor = _floor(np.concatenate(observed))
     models = []
     for label in labels:
         own = [x[segment(task, options, len(x))] for x, reach in zip(observed, reaches) if reach.trial.label == label]
@@ -53,6 +55,21 @@ def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options:
                       ViterbiRule(np.zeros(len(labels)), -1e20, options.hysteresis_count, 1.0))
 
 
+def with_background(model: PaperModel, reaches: Sequence[Episode]) -> PaperModel:
+    """The posterior rules need a model to stay in its first state during a reach for another target. Left to
+    itself it goes to whichever state is broadest, so the first state gets a Gaussian over all targets' reaches."""
+    data = np.concatenate([model.features(reach.poses, reach.grasps) for reach in reaches])
+    hmm, share = model.hmm, BACKGROUND * model.hmm.start[..., None]
+    mean, covariance = (np.stack([part] * len(model.labels))
+                        for part in fit_gaussians(data, np.ones((len(data), 1)), _floor(data), diagonal=False))
+    return replace(model, hmm=replace(hmm, weights=np.concatenate([(1 - share) * hmm.weights, share], -1),
+                                      means=np.hstack([hmm.means, mean]), covariances=np.hstack([hmm.covariances, covariance])))
+
+
+def _floor(data: Array) -> Array:
+    return (FLOOR * np.maximum(np.ptp(data, axis=0), 0.1)) ** 2
+
+
 def window_likelihoods(model: PaperModel, episodes: Sequence[Episode]) -> list[Array]:
     found = {}
     for rows, poses, grasps in batches(episodes):
@@ -65,7 +82,7 @@ def fit_paper(task: Task, labels: list[str], reaches: Sequence[Episode], options
     """Each bias is how well a model usually fits its own segments, and T_d lets 99 % of those windows in."""
     model = fit_hmms(task, labels, reaches, options)
     if options.recall != "viterbi":
-        return model
+        return with_background(model, reaches)
     own: list[list[float]] = [[] for _ in labels]
     for reach, likelihoods in zip(reaches, window_likelihoods(model, reaches)):
         k = labels.index(reach.trial.label)

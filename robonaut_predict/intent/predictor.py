@@ -15,6 +15,7 @@ from .model import IntentModel
 from .resampling import Resampler, Steps
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
+_FASTEST = 20.0  # times the usual reach's mean speed
 NO_ORIENTATION = "poses without the orientation that the model was trained on"
 
 
@@ -36,7 +37,7 @@ class Predictor:
         self.labels: list[str] = []
         self.alarm: str | None = None
         self.stamp, self.stepped = 0.0, False
-        self._resampler = Resampler(model.task.step)
+        self._resampler, self._before = Resampler(model.task.step), np.full((2, 4), np.nan)
         self._restart()
         self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
 
@@ -52,7 +53,7 @@ class Predictor:
         else:
             poses[:, 3:] = geometry.IDENTITY[3:]
         events = []
-        for steps in self._resampler.feed(times[usable], poses[usable]):
+        for steps in self._resampler.feed(*self._without_glitches(times[usable], poses[usable])):
             if steps.fresh:
                 events += self._retract()
                 self._restart()
@@ -89,8 +90,20 @@ class Predictor:
     def reset(self) -> list[Event]:
         events = self._retract()
         self._resampler.reset()
+        self._before = np.full((2, 4), np.nan)
         self._restart()
         return events
+
+    def _without_glitches(self, times: Array, poses: Array) -> tuple[Array, Array]:
+        """Drops a pose that the hand cannot have reached from either of the two before it. That costs no delay."""
+        task, new = self.model.task, np.column_stack([times, poses[:, :3]])
+        rows = np.concatenate([self._before, new])
+        self._before = rows[-2:]
+        moves = new - np.stack([rows[:-2], rows[1:-1]])
+        reach = task.length * (0.05 + _FASTEST / task.duration * np.abs(moves[..., 0]))
+        real = ~(geometry.norm(moves[..., 1:]) > reach).all(0)
+        self.dropped["poses that jump"] += len(real) - int(real.sum())
+        return times[real], poses[real]
 
     def _restart(self) -> None:
         self._recall = self.model.start_recall()

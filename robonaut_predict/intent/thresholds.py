@@ -24,7 +24,8 @@ def wrong_peak(task: Task, episode: Episode, score: Array) -> float:
     wrong = approached(task, task.separation(episode.poses, episode.grasps))[0]
     wrong[:episode.start] = False
     wrong[:, episode.truth[episode.truth >= 0][-1:]] = False
-    if episode.start:  # the alarm for the reach before may still stand
+    if episode.start or (episode.kind == "withdrawal" and episode.trial.is_reach):
+        # In a stream, the alarm for the target that the hand is leaving would still stand.
         wrong[:, task.separation(episode.poses[episode.start], episode.grasps).argmin()] = False
     return float(score[wrong].max(initial=-np.inf))
 

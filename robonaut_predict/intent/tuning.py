@@ -17,7 +17,7 @@ from ..targets import Target
 from .episodes import Episode, EpisodeMaker
 from .model import IntentModel, Support
 from .options import PAPER_RECALLS, TrainOptions, TuneOptions
-from .paper_training import fit_hmms, fit_paper, segment
+from .paper_training import fit_hmms, fit_paper, segment, with_background
 from .recalls import BufferedRecall, ViterbiRecall
 from .scoring import Summary
 from .task import Task, measure
@@ -114,7 +114,7 @@ def static_errors(task: Task, labels: list[str], split: Split, options: TrainOpt
         poses = np.stack([e.poses.take(segment(task, point, len(e.poses)).start + np.arange(model.window), 0, mode="clip")
                           for e in tested], 1)
         likelihoods = ViterbiRecall(model).likelihoods(poses, grasps)[-1]
-        odds = BufferedRecall(model).advance(poses, grasps).score[-1]
+        odds = BufferedRecall(with_background(model, taught)).advance(poses, grasps).score[-1]
         errors[i] = (likelihoods.argmax(1) != truth).mean(), (odds[np.arange(len(truth)), truth] < np.log(19)).mean()
     return errors
 

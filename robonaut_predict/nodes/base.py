@@ -141,6 +141,7 @@ def run(make: Callable[[], BaseNode]) -> int:
                 executor.spin_once(timeout_sec=0.2)
         finally:
             node.close()
+            executor.shutdown()
         node.destroy_node()
     except InputError as error:
         print(f"{sys.argv[0].rpartition('/')[2]}: {error}", file=sys.stderr)

@@ -13,6 +13,7 @@ from .scene import fit, pack, unpack
 
 FEWEST_LANDMARKS = 6
 _MOVED = 0.008  # of the image's width
+_PATCH = (11, 11)
 _LEVELS = np.arange(256.0)[:, None]
 
 
@@ -63,13 +64,19 @@ class View:
     def _grey(self) -> Array:
         return cv2.cvtColor(self._reference, cv2.COLOR_BGR2GRAY)
 
+    @cached_property
+    def _contrast(self) -> Array:
+        """The error that each landmark would have against a blank patch."""
+        patches = np.array([cv2.getRectSubPix(self._grey, _PATCH, point) for point in self.landmarks.tolist()], float)
+        return np.abs(patches - np.median(patches, (1, 2), keepdims=True)).mean((1, 2))
+
     def _track(self, image: Array) -> tuple[Array, float]:
         """Which landmarks are still in place, and how far the ones that were found have moved."""
         grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), self._grey.shape[::-1], interpolation=cv2.INTER_AREA)
         points = self.landmarks.astype(np.float32)
-        found, ok, error = cv2.calcOpticalFlowPyrLK(self._grey, grey, points, points.copy(), winSize=(11, 11), maxLevel=1)
+        found, ok, error = cv2.calcOpticalFlowPyrLK(self._grey, grey, points, points.copy(), winSize=_PATCH, maxLevel=1)
         shifts = 2 * np.linalg.norm(found - points, axis=1)
-        ok = (ok.ravel() > 0) & (error.ravel() < 15)
+        ok = np.where(ok, error, np.float32(np.inf)).ravel() < 0.7 * self._contrast
         return ok & (shifts < _MOVED * self.size[0]), float(np.median(shifts[ok])) if ok.mean() > 0.5 else 0.0
 
 

@@ -52,10 +52,10 @@ def draw_expected(image: Array, layout: Layout, constraint: Constraint, firsts: 
     for i, name in enumerate(layout.names):
         origins = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
         origins |= {layout.features.index(Feature("travel", (i, j))): first.place for j, first in firsts.items()}
-        tightest = min(origins, key=lambda feature: constraint.tolerance[feature])
-        centre, radius = origins[tightest] + constraint.mean[tightest], constraint.tolerance[tightest]
+        tightest = min(origins, key=lambda feature: (-constraint.binds[feature], constraint.tolerance[feature]))
+        centre, radius = origins[tightest] + constraint.mean[tightest], constraint.tolerance[tightest] * constraint.binds[tightest]
         if not np.isnan(centre[0]):
-            point, radius = (int(centre[0]), int(centre[1])), np.nan_to_num(radius, posinf=0)
+            point = int(centre[0]), int(centre[1])
             cv2.circle(image, point, int(radius), WHITE, 2, cv2.LINE_AA)
             cv2.drawMarker(image, point, WHITE, cv2.MARKER_CROSS, 10, 2)
             label(image, name, centre + (8, -min(radius, 30) - 4))

@@ -45,7 +45,8 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
 def _constraint_rows(layout: Layout, state: str, constraint: Constraint) -> Rows:
     """One for each feature that binds. Travel says nothing at the start, where it is zero by definition."""
     rows = []
-    for (kind, objects), mean, tolerance, scale in zip(layout.features, constraint.mean, constraint.tolerance, layout.scale):
+    tolerances = np.where(constraint.binds, constraint.tolerance, np.inf)
+    for (kind, objects), mean, tolerance, scale in zip(layout.features, constraint.mean, tolerances, layout.scale):
         name, other = layout.names[objects[0]], layout.names[objects[-1]]
         what = {"place": "place in the image", "size": "size", "offset": f"place relative to {other}",
                 "travel": f"place relative to where {'it' if name == other else other} started"}.get(kind)

@@ -16,6 +16,8 @@ from .cues import POSITION_SLACK, Layout
 DEVIATIONS = 3.0
 AT_START, ON_THE_WAY = 1.5, 2.0
 """Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
+BEND = 0.25
+"""Between two states, an object may stray from the straight line by this share of its length."""
 WRONGLY_SEEN = 3.0
 """The deviation of an object that is hidden where it should be seen, or the reverse."""
 
@@ -26,6 +28,8 @@ class Constraint:
     """(features, 2); NaN where the demonstrations never saw it."""
     tolerance: Array
     """(features,)."""
+    binds: Array
+    """(features,) 1 where the tolerance counts."""
     may_hide: Array
     """(objects,) 1 where an object may be hidden."""
     must_hide: Array
@@ -55,16 +59,14 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     else:
         slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (AT_START if start else ON_THE_WAY)
     tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
-    if not start:
-        # An object's place is held in the frames where the demonstrations agree best. In the others it
-        # varies with the layout, and would be tight only by chance.
-        locates = layout.of("place", "travel") & (counts > 0)
-        best = np.where(layout.sees & locates, spread, np.inf).min(1)
-        tolerance[layout.in_pixels & (spread > 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)] = np.inf
+    # An object's place is held in the frames where the demonstrations agree best. In the others it
+    # varies with the layout, and would be tight only by chance.
+    best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
+    binds = start | ~layout.in_pixels | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
     hidden = 1 - seen[:, layout.is_size].mean(0)
     covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
     touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
-    return Constraint(mean, tolerance, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal,
+    return Constraint(mean, tolerance, 1.0 * binds, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal,
                       1.0 * ~(goal & (layout.sees & touching).any(1)))
 
 
@@ -78,11 +80,11 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     share = np.clip(((frame - start) * way).sum(-1) / np.maximum((way * way).sum(-1), 1e-9), 0, 1)
     expected = start + share[..., None] * way
     error = np.linalg.norm(frame - expected, axis=-1)
-    tolerance = np.maximum(first.tolerance, second.tolerance) + np.nan_to_num(0.5 * np.linalg.norm(way, axis=-1))
+    tolerance = np.maximum(first.tolerance, second.tolerance) + np.nan_to_num(BEND * np.linalg.norm(way, axis=-1))
 
     # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
     sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
-    whole = np.fmax(layout.sizes, taught)
+    whole = np.fmax(np.fmax(layout.sizes, taught), np.minimum(frame[layout.is_first_size, 0], 1.5 * layout.sizes))
     covered = np.fmax(0.9 * whole - taught, 0)
     if goal:  # less of an object than was taught is no excuse here
         covering = 0.5 * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
@@ -90,12 +92,12 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
         covering = np.fmax(whole - np.minimum(sizes, taught), 0)
     at_first = np.minimum(frame[layout.is_first_size, 0], expected[:, layout.is_first_size, 0])
     tolerance = (tolerance + layout.in_pixels * (covering @ layout.sees)
-                 + np.fmax(0.9 * layout.sizes - at_first, 0) @ layout.recalls * 1.5)
+                 + np.fmax(0.9 * whole - at_first, 0) @ layout.recalls * 1.5)
     partial = np.minimum(sizes, taught) < 0.9 * whole
     error[layout.of_outline & (partial @ layout.sees)] = 0
     error[:, layout.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
 
-    deviation = np.nan_to_num(error / tolerance)
+    deviation = np.nan_to_num(error / tolerance) * np.maximum(first.binds, second.binds)
     hidden = np.isnan(sizes)
     wrong = np.zeros(deviation.shape, bool)
     wrong[:, layout.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)

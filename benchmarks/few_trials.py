@@ -1,0 +1,25 @@
+"""How the filter falls off with few reaches for each target. DATA names a reach folder; else it is simulated."""
+import os
+from pathlib import Path
+
+import numpy as np
+
+from robonaut_predict.intent.evaluation import hold_out
+from robonaut_predict.intent.options import TrainOptions
+from robonaut_predict.intent.scoring import summarise
+from robonaut_predict.intent.trials import folds
+from robonaut_predict.io.reach_data import read_reach_data
+from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches
+
+
+def few_trials():
+    trials, targets, *_ = read_reach_data(Path(os.environ["DATA"])) if "DATA" in os.environ else (simulate_reaches(8, 15, 0), HANDRAILS)
+    for each in (10, 5):
+        rng, outcomes = np.random.default_rng(0), []
+        for held in folds(trials)[0] * 2:
+            others = [trials[i] for i in rng.permutation(len(trials)) if trials[i] not in held]
+            taught = [trial for target in targets for trial in [t for t in others if t.label == target.label][:each]]
+            outcomes += hold_out("filter", taught, held, targets, TrainOptions()).outcomes
+        found = summarise(outcomes)
+        print(f"{each} reaches a target: false {found.false / found.reaches:.3f}, missed {found.missed / found.reaches:.3f}, "
+              f"elapsed {found.elapsed:.2f}")
