@@ -1,4 +1,5 @@
 """The command line as users call it, on simulated inputs of a usual size and of ten times that."""
+
 import subprocess
 import sys
 import tempfile
@@ -28,15 +29,17 @@ with AnyReader([pathlib.Path(sys.argv[1])]) as reader:
 
 def cost(*command):
     """Seconds, and peak megabytes. A fresh process starts the command, or it would inherit this one's peak."""
-    probe = ("import resource, subprocess, sys, time; t = time.perf_counter(); "
-             "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode < 2; "
-             "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)")
+    probe = (
+        "import resource, subprocess, sys, time; t = time.perf_counter(); "
+        "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode < 2; "
+        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)"
+    )
     return tuple(map(float, subprocess.check_output([sys.executable, "-c", probe, *map(str, command)]).split()))
 
 
 def write_bag(path, seconds):
     track, _ = simulate_shift(seconds, 3)
-    poses = resample(track, 0.002)[:seconds * 500]
+    poses = resample(track, 0.002)[: seconds * 500]
     return bags.write(path, bags.of_track(Track(np.arange(len(poses)) * 0.002, poses)))
 
 
@@ -48,10 +51,29 @@ def bag():
         for seconds in (360, 3600):
             path = write_bag(work / f"bag_{seconds}", seconds)
             predict = partial(cost, "robonaut-predict", "intent", "predict", work / "model.yaml", path)
-            compare(f"intent predict on {seconds} s at 500 Hz", lambda predict=predict: predict()[0],
-                    lambda path=path: cost(sys.executable, "-c", READ_ONLY, path)[0], "s", 1, rounds=3)
-            print(f"  {predict()[1]:.0f} MB; intent extract: " + "{:.1f} s, {:.0f} MB".format(*cost(
-                "robonaut-predict", "intent", "extract", path, "--targets", work / "data" / "targets.csv", "-o", f"{path}_data")))
+            compare(
+                f"intent predict on {seconds} s at 500 Hz",
+                lambda predict=predict: predict()[0],
+                lambda path=path: cost(sys.executable, "-c", READ_ONLY, path)[0],
+                "s",
+                1,
+                rounds=3,
+            )
+            print(
+                f"  {predict()[1]:.0f} MB; intent extract: "
+                + "{:.1f} s, {:.0f} MB".format(
+                    *cost(
+                        "robonaut-predict",
+                        "intent",
+                        "extract",
+                        path,
+                        "--targets",
+                        work / "data" / "targets.csv",
+                        "-o",
+                        f"{path}_data",
+                    )
+                )
+            )
 
 
 def commands():
@@ -59,10 +81,17 @@ def commands():
         work = Path(name)
 
         def show(size, *arguments):
-            print(f"{' '.join(map(str, arguments[:2]))}, {size}: " + "{:.2f} s, {:.0f} MB".format(*cost("robonaut-predict", *arguments)), flush=True)
+            print(
+                f"{' '.join(map(str, arguments[:2]))}, {size}: "
+                + "{:.2f} s, {:.0f} MB".format(*cost("robonaut-predict", *arguments)),
+                flush=True,
+            )
 
         show("no input", "--help")
-        many = [Target(f"t{i}", geometry.make_pose((0.65, 0.3 * np.cos(i * 0.314), 0.3 + 0.3 * np.sin(i * 0.314)))) for i in range(20)]
+        many = [
+            Target(f"t{i}", geometry.make_pose((0.65, 0.3 * np.cos(i * 0.314), 0.3 + 0.3 * np.sin(i * 0.314))))
+            for i in range(20)
+        ]
         for targets, each in ((HANDRAILS, 10), (HANDRAILS, 100), (many, 10)):
             trials = simulate_reaches(4, each, 0, targets, delayed=False)
             size, data = f"{len(trials)} reaches, {len(targets)} targets", work / f"data_{len(targets)}_{each}"

@@ -1,4 +1,5 @@
 """How the filter falls off with few reaches for each target. DATA names a reach folder; else it is simulated."""
+
 import os
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches
 
 
 def few_trials():
-    trials, targets, *_ = read_reach_data(Path(os.environ["DATA"])) if "DATA" in os.environ else (simulate_reaches(8, 15, 0), HANDRAILS)
+    trials, targets, *_ = (
+        read_reach_data(Path(os.environ["DATA"])) if "DATA" in os.environ else (simulate_reaches(8, 15, 0), HANDRAILS)
+    )
     for each in (10, 5):
         rng, outcomes = np.random.default_rng(0), []
         for held in folds(trials)[0] * 2:
@@ -21,5 +24,8 @@ def few_trials():
             taught = [trial for target in targets for trial in [t for t in others if t.label == target.label][:each]]
             outcomes += hold_out("filter", taught, held, targets, TrainOptions()).outcomes
         found = summarise(outcomes)
-        print(f"{each} reaches a target: false {found.false / found.reaches:.3f}, missed {found.missed / found.reaches:.3f}, "
-              f"elapsed {found.elapsed:.2f}")
+        print(
+            f"{each} reaches a target: false {found.false / found.reaches:.3f}, "
+            f"missed {found.missed / found.reaches:.3f}, "
+            f"elapsed {found.elapsed:.2f}"
+        )

@@ -1,4 +1,5 @@
 """The monitor and the executor on the simulated tabletop: each teacher's four demonstrations, then fresh layouts."""
+
 import os
 from collections import Counter
 
@@ -23,8 +24,10 @@ def by_teacher(name, number):
         disturbance = ("", *DISTURBANCES)[i % 4]
         outcome = execute(table, skill, first + 100 + i, disturbance)
         if outcome.worked != (outcome.verdict.verdict == "success"):
-            print(f"  {name}, seed {first + 100 + i}, {disturbance or 'undisturbed'}: "
-                  f"{'worked' if outcome.worked else 'failed'}, but {outcome.verdict.verdict}: {outcome.verdict.reason}")
+            print(
+                f"  {name}, seed {first + 100 + i}, {disturbance or 'undisturbed'}: "
+                f"{'worked' if outcome.worked else 'failed'}, but {outcome.verdict.verdict}: {outcome.verdict.reason}"
+            )
         rows.append((disturbance, outcome.worked, outcome.verdict.verdict == "success"))
     table.close()
     return rows
@@ -36,6 +39,8 @@ def monitoring():
         counts = Counter((worked, said) for _, worked, said in rows)
         failures = counts[False, False] + counts[False, True]
         calm = [worked for disturbance, worked, _ in rows if not disturbance]
-        print(f"{name}: {len(rows)} executions, {failures} failed; "
-              f"{(counts[True, True] + counts[False, False]) / len(rows):.1%} judged rightly; "
-              f"{counts[False, True]} failures called success; {sum(calm)} of {len(calm)} undisturbed worked")
+        print(
+            f"{name}: {len(rows)} executions, {failures} failed; "
+            f"{(counts[True, True] + counts[False, False]) / len(rows):.1%} judged rightly; "
+            f"{counts[False, True]} failures called success; {sum(calm)} of {len(calm)} undisturbed worked"
+        )

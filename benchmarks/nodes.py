@@ -1,4 +1,5 @@
 """The nodes as processes against plain rclpy nodes, and under long load."""
+
 import os
 import struct
 import subprocess
@@ -15,6 +16,7 @@ import pictures
 from bench import Bench
 from geometry_msgs.msg import PoseStamped
 from rclpy.serialization import serialize_message
+from robonaut_predict.msg import IntentAlarm, KeyframeEvent, KeyframeScore
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
@@ -24,7 +26,6 @@ from robonaut_predict.intent.training import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import header_stamp
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.msg import IntentAlarm, KeyframeEvent, KeyframeScore
 from robonaut_predict.nodes import conversions, qos
 from robonaut_predict.nodes.client import ros
 from robonaut_predict.nodes.inbox import Inbox
@@ -47,8 +48,14 @@ def megabytes(process):
 def bench():
     with ros(), tempfile.TemporaryDirectory() as name:
         made = Bench(Path(name))
-        save_intent_model(made.folder / "intent.yaml", train(simulate_reaches(5, 8, 0, delayed=False), HANDRAILS, TrainOptions()))
-        skill = learn([pictures.run(0, list(map(wide, pictures.images(seed)))) for seed in range(4)], pictures.SCENE, LearnOptions("cube"))
+        save_intent_model(
+            made.folder / "intent.yaml", train(simulate_reaches(5, 8, 0, delayed=False), HANDRAILS, TrainOptions())
+        )
+        skill = learn(
+            [pictures.run(0, list(map(wide, pictures.images(seed)))) for seed in range(4)],
+            pictures.SCENE,
+            LearnOptions("cube"),
+        )
         save_skill(made.folder / "cube.yaml", skill)
         try:
             yield made
@@ -92,8 +99,10 @@ class Stream:
 
 def reaching(made, listeners, step=0.001):
     there = [resample(trial.track, step) for trial in simulate_reaches(1, 1, 7, delayed=False)]
-    poses = np.concatenate([part[:len(part) // 2][::way] for part in there for way in (1, -1)])
-    return Stream(made.speak(PoseStamped, "ee_pose", False, listeners), [conversions.pose_stamped(p, 0, "world") for p in poses])
+    poses = np.concatenate([part[: len(part) // 2][::way] for part in there for way in (1, -1)])
+    return Stream(
+        made.speak(PoseStamped, "ee_pose", False, listeners), [conversions.pose_stamped(p, 0, "world") for p in poses]
+    )
 
 
 def side_by_side(name, stream, rate, ours, theirs, unit, scale):
@@ -105,6 +114,7 @@ def side_by_side(name, stream, rate, ours, theirs, unit, scale):
         stream.run(6, rate)
         used[:] = [(cpu(process) - start) / (6 * rate) for process, start in zip((ours, theirs), before)]
         return used[0]
+
     compare(name, product, lambda: used[1], unit, scale)
 
 
@@ -118,27 +128,45 @@ def predictor():
             side_by_side("intent_predictor's CPU for a pose at 1 kHz, markers on", stream, 1000, node, empty, "us", 1e6)
         health = made.health("intent_predictor")
         made.pause(2.5)
-        print(f"  {health()[1][made.get_namespace() + '/ee_pose']} of {stream.sent} poses arrived; ready in {ready:.1f} s; "
-              f"{megabytes(node):.0f} MB")
+        print(
+            f"  {health()[1][made.get_namespace() + '/ee_pose']} of {stream.sent} poses arrived; "
+            f"ready in {ready:.1f} s; "
+            f"{megabytes(node):.0f} MB"
+        )
         with peer(made, "republish"):
-            inboxes = {"alarm": Inbox(made, IntentAlarm, "intent/alarm", qos.EVENTS), "echo": Inbox(made, PoseStamped, "echo", qos.STREAM)}
+            inboxes = {
+                "alarm": Inbox(made, IntentAlarm, "intent/alarm", qos.EVENTS),
+                "echo": Inbox(made, PoseStamped, "echo", qos.STREAM),
+            }
             delays = {name: [] for name in inboxes}
             made.pause(3)
 
             def collect():
                 for name, inbox in inboxes.items():
                     delays[name] += [time.time() - header_stamp(raw) for raw, _ in inbox.drain()]
+
             stream.run(1, 1000, collect)
             delays = {name: [] for name in inboxes}
-            stream.run(120, 1000, collect)
+            for gap in np.random.default_rng(0).uniform(1.1, 1.2, 20):  # or the steps stay in phase with the batches
+                stream.run(7, 1000, collect)
+                made.call("intent/reset")
+                time.sleep(gap)
+                list(inboxes["alarm"].drain())
         for name, values in delays.items():
-            print(f"  pose to {name}: median {np.median(values) * 1e3:.1f} ms, p99 {np.percentile(values, 99) * 1e3:.1f} ms "
-                  f"({len(values)} messages)")
+            print(
+                f"  pose to {name}: median {np.median(values) * 1e3:.1f} ms, "
+                f"p99 {np.percentile(values, 99) * 1e3:.1f} ms "
+                f"({len(values)} messages)"
+            )
 
 
 def score_keyframes(made, stream, count):
     """The seconds from each event to its score. The image is there before the event."""
-    events, scores, delays = made.speak(KeyframeEvent, "keyframe_events"), made.listen(KeyframeScore, "monitor/keyframe_score"), []
+    events, scores, delays = (
+        made.speak(KeyframeEvent, "keyframe_events"),
+        made.listen(KeyframeScore, "monitor/keyframe_score"),
+        [],
+    )
     for run in range(count // 4):
         stream.sent = 0
         events.publish(KeyframeEvent(event=KeyframeEvent.START, run_id=str(run)))
@@ -147,7 +175,9 @@ def score_keyframes(made, stream, count):
             time.sleep(0.02)
             scores.clear()
             begun = time.perf_counter()
-            events.publish(KeyframeEvent(header=conversions.header(stamp), event=KeyframeEvent.KEYFRAME, run_id=str(run)))
+            events.publish(
+                KeyframeEvent(header=conversions.header(stamp), event=KeyframeEvent.KEYFRAME, run_id=str(run))
+            )
             made.until(lambda: scores)
             delays.append(time.perf_counter() - begun)
         events.publish(KeyframeEvent(event=KeyframeEvent.FINISH, run_id=str(run)))
@@ -155,8 +185,10 @@ def score_keyframes(made, stream, count):
 
 
 def filming(made, listeners):
-    return Stream(made.speak(Image, "image", listeners=listeners, qos=qos.images(True)),
-                  [conversions.image(wide(image), 0) for image in pictures.images(9)])
+    return Stream(
+        made.speak(Image, "image", listeners=listeners, qos=qos.images(True)),
+        [conversions.image(wide(image), 0) for image in pictures.images(9)],
+    )
 
 
 def monitor():
@@ -167,7 +199,10 @@ def monitor():
             stream = filming(made, 2)
             side_by_side("execution_monitor's CPU for a 720p frame at 30 Hz", stream, 30, node, empty, "ms", 1e3)
         delays = score_keyframes(made, stream, 100)
-        print(f"  event to score, over ROS: median {np.median(delays):.1f} ms; ready in {ready:.1f} s; {megabytes(node):.0f} MB")
+        print(
+            f"  event to score, over ROS: median {np.median(delays):.1f} ms; "
+            f"ready in {ready:.1f} s; {megabytes(node):.0f} MB"
+        )
 
 
 def soak():
@@ -181,10 +216,14 @@ def soak():
                 if i % 20 == 0:
                     time.sleep(0.001)
             made.pause(2.5)
-            print(f"  {stream.sent} poses sent, {health()[1][made.get_namespace() + '/ee_pose']} arrived: "
-                  f"{megabytes(node):.0f} MB, {(cpu(node) - before) / 250_000 * 1e6:.0f} us each")
-        nodes = [made.start("execution_monitor", skills=made.folder / "cube.yaml", failed_runs=""),
-                 made.start("keyframe_recorder", "keyframe_events:=unheard", output=made.folder / "runs")]
+            print(
+                f"  {stream.sent} poses sent, {health()[1][made.get_namespace() + '/ee_pose']} arrived: "
+                f"{megabytes(node):.0f} MB, {(cpu(node) - before) / 250_000 * 1e6:.0f} us each"
+            )
+        nodes = [
+            made.start("execution_monitor", skills=made.folder / "cube.yaml", failed_runs=""),
+            made.start("keyframe_recorder", "keyframe_events:=unheard", output=made.folder / "runs"),
+        ]
         stream = filming(made, 2)
         for part in range(1, 4):
             delays, waits = score_keyframes(made, stream, 800), []
@@ -193,5 +232,7 @@ def soak():
             waits = [seconds(partial(made.call, "recorder/keyframe")) for _ in range(300)]
             made.destroy_timer(timer)
             made.call("recorder/finish")
-            print(f"  {800 * part} keyframes scored: {megabytes(nodes[0]):.0f} MB, median {np.median(delays):.1f} ms; "
-                  f"{300 * part} recorded: {megabytes(nodes[1]):.0f} MB, median {np.median(waits) * 1e3:.0f} ms")
+            print(
+                f"  {800 * part} keyframes scored: {megabytes(nodes[0]):.0f} MB, median {np.median(delays):.1f} ms; "
+                f"{300 * part} recorded: {megabytes(nodes[1]):.0f} MB, median {np.median(waits) * 1e3:.0f} ms"
+            )

@@ -1,4 +1,5 @@
 """Plain rclpy nodes to compare with: `peers.py poses|images|republish NAMESPACE`."""
+
 import sys
 
 import rclpy
@@ -12,6 +13,10 @@ if __name__ == "__main__":
     if sys.argv[1] == "images":
         node.create_subscription(Image, "image", lambda _: None, 4)
     else:
-        callback = node.create_publisher(PoseStamped, "echo", 1000).publish if sys.argv[1] == "republish" else lambda _: None
-        node.create_subscription(PoseStamped, "ee_pose", callback, QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT))
+        callback = (
+            node.create_publisher(PoseStamped, "echo", 1000).publish if sys.argv[1] == "republish" else lambda _: None
+        )
+        node.create_subscription(
+            PoseStamped, "ee_pose", callback, QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+        )
     rclpy.spin(node)

@@ -1,4 +1,5 @@
 """`./dev bench [NAME...]`. Without names, the speed table."""
+
 import os
 import sys
 from importlib import import_module
@@ -8,10 +9,23 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["PYTHONPATH"] += os.pathsep + (helpers := str(Path(__file__).parents[1] / "test"))
 sys.path.append(helpers)
 
-SPEED = {"recall": "library", "training": "library", "tuning": "library", "keyframe": "library", "predictor": "nodes",
-         "monitor": "nodes", "bag": "commands"}
-ALL = SPEED | {"commands": "commands", "soak": "nodes", "link": "link", "shift": "shift", "monitoring": "monitoring",
-               "few_trials": "few_trials"}
+SPEED = {
+    "recall": "library",
+    "training": "library",
+    "tuning": "library",
+    "keyframe": "library",
+    "predictor": "nodes",
+    "monitor": "nodes",
+    "bag": "commands",
+}
+ALL = SPEED | {
+    "commands": "commands",
+    "soak": "nodes",
+    "link": "link",
+    "shift": "shift",
+    "monitoring": "monitoring",
+    "few_trials": "few_trials",
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(ALL):

@@ -1,4 +1,5 @@
 """The filter on uncut simulated work by operators it never saw: ten of them, for an hour each."""
+
 import numpy as np
 
 from robonaut_predict.intent.extraction import Recording, extract
@@ -27,16 +28,25 @@ def score(model):
                 ends = [e.time for e in events if e.event == "retract" and e.time > right[-1].time]
                 retractions += [end - span.end for end in ends[:1] if end > span.end]
     kinds = ", ".join(f"{false.count(kind) / HOURS:.1f} in {kind}" for kind in sorted(set(false)))
-    print(f"  {len(false) / HOURS:.1f} false alarms an hour ({kinds}); of {len(elapsed) + missed} reaches {missed} missed and "
-          f"{repeated} alarmed twice; elapsed {np.mean(elapsed):.2f}; retraction {np.median(retractions):.2f} s after the "
-          f"turn (90th percentile {np.percentile(retractions, 90):.2f} s)")
+    print(
+        f"  {len(false) / HOURS:.1f} false alarms an hour ({kinds}); "
+        f"of {len(elapsed) + missed} reaches {missed} missed and "
+        f"{repeated} alarmed twice; elapsed {np.mean(elapsed):.2f}; "
+        f"retraction {np.median(retractions):.2f} s after the "
+        f"turn (90th percentile {np.percentile(retractions, 90):.2f} s)"
+    )
 
 
 def shift():
     print("Trained on 240 cut reaches by 8 operators:")
     score(train(simulate_reaches(8, 15, 0), HANDRAILS, TrainOptions()))
     places = {target.label: (np.array([-np.inf]), target.pose[None]) for target in HANDRAILS}
-    trials = [trial for seed in range(8) for trial in extract(
-        Recording(simulate_shift(1800, seed)[0], places), ExtractOptions(), str(seed), str(seed)).trials]
+    trials = [
+        trial
+        for seed in range(8)
+        for trial in extract(
+            Recording(simulate_shift(1800, seed)[0], places), ExtractOptions(), str(seed), str(seed)
+        ).trials
+    ]
     print(f"Trained on what `intent extract` finds in 8 half-hour shifts ({sum(t.is_reach for t in trials)} reaches):")
     score(train(trials, HANDRAILS, TrainOptions()))

@@ -1,4 +1,5 @@
 """Executor and monitor, straight to the arm. It moves when the execute_skill action gets a goal."""
+
 from robonaut_predict.nodes.launching import describe, node, rviz
 
 
@@ -8,5 +9,18 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(build, "skills", "targets", "ee_pose", "ee_frame", "fixed_frame", "image", "gripper",
-                    "command_pose", "gripper_cmd", command_pose="command_pose", gripper_cmd="gripper_cmd")
+    return describe(
+        build,
+        "skills",
+        "targets",
+        "ee_pose",
+        "ee_frame",
+        "fixed_frame",
+        "image",
+        "gripper",
+        "wrench",
+        "command_pose",
+        "gripper_cmd",
+        command_pose="command_pose",
+        gripper_cmd="gripper_cmd",
+    )

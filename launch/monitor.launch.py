@@ -1,4 +1,5 @@
 """Verdicts on whatever sends keyframe_events. Nothing here moves."""
+
 from robonaut_predict.nodes.launching import describe, node, rviz
 
 

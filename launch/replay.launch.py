@@ -2,6 +2,7 @@
 
 Only input topics are played, and no node that commands is started.
 """
+
 from pathlib import Path
 
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
@@ -15,13 +16,31 @@ INPUTS = ("ee_pose", "image", "gripper", "targets", "keyframe_events", "/tf", "/
 def build(values):
     if not (values["bag"] and Path(values["bag"]).exists() and (values["model"] or values["skills"])):
         raise RuntimeError("give bag:= with a bag that is there, and model:= or skills:= or both")
-    nodes = [node(name, values) for name, given in (("intent_predictor", "model"), ("execution_monitor", "skills"))
-             if values[given]]
+    nodes = [
+        node(name, values)
+        for name, given in (("intent_predictor", "model"), ("execution_monitor", "skills"))
+        if values[given]
+    ]
     prefix = "/" + values["namespace"].strip("/")
     topics = [str(Path(prefix, name if name == "targets" else values.get(name) or name)) for name in INPUTS]
     player = ExecuteProcess(
-        cmd=["ros2", "bag", "play", values["bag"], "--clock", "--delay", "2", "--rate", values["rate"], "--topics", *topics],
-        name="player", output="screen", on_exit=[TimerAction(period=2.0, actions=[Shutdown(reason="the bag is over")])])
+        cmd=[
+            "ros2",
+            "bag",
+            "play",
+            values["bag"],
+            "--clock",
+            "--delay",
+            "2",
+            "--rate",
+            values["rate"],
+            "--topics",
+            *topics,
+        ],
+        name="player",
+        output="screen",
+        on_exit=[TimerAction(period=2.0, actions=[Shutdown(reason="the bag is over")])],
+    )
     starting = set(nodes)
 
     def when_ready(event):
@@ -31,9 +50,26 @@ def build(values):
             return None if starting else player
         return None
 
-    return [*isolate(), RegisterEventHandler(OnProcessIO(on_stdout=when_ready, on_stderr=when_ready)), *nodes, *rviz(values)]
+    return [
+        *isolate(),
+        RegisterEventHandler(OnProcessIO(on_stdout=when_ready, on_stderr=when_ready)),
+        *nodes,
+        *rviz(values),
+    ]
 
 
 def generate_launch_description():
-    return describe(build, "bag", "rate", "model", "skills", "targets", "ee_pose", "ee_frame", "fixed_frame", "image",
-                    "gripper", use_sim_time="true")
+    return describe(
+        build,
+        "bag",
+        "rate",
+        "model",
+        "skills",
+        "targets",
+        "ee_pose",
+        "ee_frame",
+        "fixed_frame",
+        "image",
+        "gripper",
+        use_sim_time="true",
+    )

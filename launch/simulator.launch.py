@@ -1,4 +1,5 @@
 """The simulated tabletop, away from any robot. `./dev exec` reaches it; see docs/simulator.md for other shells."""
+
 from robonaut_predict.nodes.launching import describe, isolate, node, rviz
 
 

@@ -1,7 +1,19 @@
 """The keyframe recorder. Drive it with `robonaut-predict skill teach` in another terminal."""
+
 from robonaut_predict.nodes.launching import describe, node, rviz
 
 
 def generate_launch_description():
-    return describe(lambda values: [node("keyframe_recorder", values), *rviz(values)], "output", "skill", "target",
-                    "teacher", "targets", "ee_pose", "ee_frame", "fixed_frame", "image", "gripper")
+    return describe(
+        lambda values: [node("keyframe_recorder", values), *rviz(values)],
+        "output",
+        "skill",
+        "target",
+        "teacher",
+        "targets",
+        "ee_pose",
+        "ee_frame",
+        "fixed_frame",
+        "image",
+        "gripper",
+    )

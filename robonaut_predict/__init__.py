@@ -1,4 +1,5 @@
 """Early grasp prediction, keyframe skills and execution monitoring."""
+
 from pkgutil import extend_path
 
 # The generated msg, srv and action modules are in the install space, also when this runs from source.

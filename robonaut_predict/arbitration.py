@@ -1,4 +1,5 @@
 """Who drives the arm: the hand-over's rules, without ROS. Times are a local steady clock's unless named stamps."""
+
 from __future__ import annotations
 
 import uuid
@@ -24,13 +25,22 @@ class HandoverSettings(Settings):
     require_confirmation: bool = setting(True, "if false, an alarm starts the skill by itself")
     offer_timeout: float = setting(10.0, "seconds until an offer that was not confirmed is withdrawn", 0.1, 600)
     max_alarm_age: float = setting(1.0, "seconds by which an alarm's stamp may trail the newest pose's", 0.05, 60)
-    operator_timeout: float = setting(0.5, "seconds of silence from the operator or joystick that end control", 0.05, 60)
-    confirm_delay: float = setting(0.3, "seconds that an offer must have stood before a joystick press counts for it; "
-                                   "add the round trip of a delayed link", 0, 60)
+    operator_timeout: float = setting(
+        0.5, "seconds of silence from the operator or joystick that end control", 0.05, 60
+    )
+    confirm_delay: float = setting(
+        0.3,
+        "seconds that an offer must have stood before a joystick press counts for it; "
+        "add the round trip of a delayed link",
+        0,
+        60,
+    )
     confirm_button: int = setting(0, "the joystick button that confirms; -1 for none", -1, 255)
     abort_button: int = setting(1, "the joystick button that aborts; -1 for none", -1, 255)
     clutch_button: int = setting(2, "the joystick button that re-clutches; -1 for none", -1, 255)
-    hold_button: int = setting(-1, "a joystick button that must be held while the executor drives; -1 for none", -1, 255)
+    hold_button: int = setting(
+        -1, "a joystick button that must be held while the executor drives; -1 for none", -1, 255
+    )
 
 
 class Offer(NamedTuple):

@@ -1,4 +1,5 @@
 """Names that every layer shares."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence

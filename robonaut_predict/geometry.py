@@ -2,6 +2,7 @@
 
 NumPy only: importing SciPy's rotations would double a node's start-up time.
 """
+
 from __future__ import annotations
 
 import numpy as np
@@ -87,8 +88,14 @@ def mean(poses: Array) -> Array:
 def euler(quaternions: Array) -> Array:
     """Roll, pitch and yaw about the fixed axes."""
     m = matrix(quaternions)
-    return np.stack([np.arctan2(m[..., 2, 1], m[..., 2, 2]), np.arcsin(np.clip(-m[..., 2, 0], -1, 1)),
-                     np.arctan2(m[..., 1, 0], m[..., 0, 0])], -1)
+    return np.stack(
+        [
+            np.arctan2(m[..., 2, 1], m[..., 2, 2]),
+            np.arcsin(np.clip(-m[..., 2, 0], -1, 1)),
+            np.arctan2(m[..., 1, 0], m[..., 0, 0]),
+        ],
+        -1,
+    )
 
 
 def from_rotation_vector(vectors: Array) -> Array:

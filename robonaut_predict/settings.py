@@ -1,4 +1,5 @@
 """One definition of a setting's default, check and description, for nodes and command line alike."""
+
 from __future__ import annotations
 
 import math
@@ -8,11 +9,19 @@ from typing import Any
 from .base import InputError
 
 
-def setting(default: Any, description: str, low: float = -math.inf, high: float = math.inf,
-            choices: tuple[str, ...] = (), length: int = 0) -> Any:
+def setting(
+    default: Any,
+    description: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    choices: tuple[str, ...] = (),
+    length: int = 0,
+) -> Any:
     """A field of `Settings`. Its type is the default's. A tuple holds `length` numbers, or none."""
-    return field(default=default, metadata={
-        "description": description, "low": low, "high": high, "choices": choices, "length": length})
+    return field(
+        default=default,
+        metadata={"description": description, "low": low, "high": high, "choices": choices, "length": length},
+    )
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,9 @@ class Settings:
             object.__setattr__(self, spec.name, value)
 
 
-def _convert(value: Any, default: Any, description: str, low: float, high: float, choices: tuple[str, ...],
-             length: int) -> Any:
+def _convert(
+    value: Any, default: Any, description: str, low: float, high: float, choices: tuple[str, ...], length: int
+) -> Any:
     if isinstance(default, tuple):
         items = () if value is None else value.strip("[] ").replace(",", " ").split() if type(value) is str else value
         if len(items) not in (0, length):

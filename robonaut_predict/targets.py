@@ -1,4 +1,5 @@
 """The things that can be reached for, and where they are now."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -50,8 +51,9 @@ class TargetPlaces:
                 self.unmoving.add(target.label)
             if reading != self._chains.get(target.label):
                 self._chains[target.label] = reading
-                self.poses[target.label] = geometry.compose(tree.lookup(fixed_frame, target.frame),
-                                                            geometry.oriented(target.pose))
+                self.poses[target.label] = geometry.compose(
+                    tree.lookup(fixed_frame, target.frame), geometry.oriented(target.pose)
+                )
                 moved.append(target.label)
         return moved
 

@@ -1,4 +1,5 @@
 """A small TF resolver, fed from bags and from /tf alike."""
+
 from __future__ import annotations
 
 import math
@@ -56,7 +57,7 @@ class TransformTree:
         common = next((name for name in ups[1] if name in ups[0]), None)
         if common is None:
             raise MissingTransform(f"no transform from '{fixed}' to '{frame}'; TF has {listing(self.frames(), 30)}")
-        a, b = ([self._links[name] for name in up[:up.index(common)]] for up in ups)
+        a, b = ([self._links[name] for name in up[: up.index(common)]] for up in ups)
         return a, b
 
     def lookup(self, fixed: str, frame: str) -> Array:

@@ -1,4 +1,5 @@
 """Where the hand and the targets are, in one fixed frame. Nodes and bags feed it the same way."""
+
 from __future__ import annotations
 
 import math
@@ -6,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -148,7 +150,8 @@ class World:
         stamps, queue, self.stamps, self._queue = self.stamps, self._queue, [], []
         parts = [np.empty((0, 7))]
         for links, entries in groupby(queue, _links):
-            parts.append(resolve(list(entries)) if links else np.array(list(entries)))  # type: ignore[arg-type]
+            group: list[Any] = list(entries)
+            parts.append(resolve(group) if links else np.array(group))
         return np.array(stamps, float), np.concatenate(parts)
 
 

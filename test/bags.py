@@ -1,4 +1,5 @@
 """Writes bags for tests and benchmarks, without ROS."""
+
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -14,12 +15,16 @@ def make(kind, *fields):
 
 
 def header(t, frame="world"):
-    return make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(round(t * 1e9) + EPOCH * 10**9, 10**9)), frame)
+    return make(
+        "std_msgs/Header", make("builtin_interfaces/Time", *divmod(round(t * 1e9) + EPOCH * 10**9, 10**9)), frame
+    )
 
 
 def pose(values):
     values = geometry.oriented(np.asarray(values))
-    return make("geometry_msgs/Pose", make("geometry_msgs/Point", *values[:3]), make("geometry_msgs/Quaternion", *values[3:]))
+    return make(
+        "geometry_msgs/Pose", make("geometry_msgs/Point", *values[:3]), make("geometry_msgs/Quaternion", *values[3:])
+    )
 
 
 def pose_stamped(t, values, frame="world"):
@@ -27,9 +32,18 @@ def pose_stamped(t, values, frame="world"):
 
 
 def tf(t, *links):
-    return make("tf2_msgs/TFMessage", [make("geometry_msgs/TransformStamped", header(t, parent), child, make(
-        "geometry_msgs/Transform", make("geometry_msgs/Vector3", *values[:3]), pose(values).orientation))
-        for parent, child, values in links])
+    return make(
+        "tf2_msgs/TFMessage",
+        [
+            make(
+                "geometry_msgs/TransformStamped",
+                header(t, parent),
+                child,
+                make("geometry_msgs/Transform", make("geometry_msgs/Vector3", *values[:3]), pose(values).orientation),
+            )
+            for parent, child, values in links
+        ],
+    )
 
 
 def joint(t, position):
@@ -50,16 +64,23 @@ def write(path, messages, storage="mcap"):
     else:
         writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage.split("+")[0].upper()])
         if "+" in storage:
-            writer.set_compression(rosbag2.CompressionMode[storage.split("+")[1].upper()], rosbag2.CompressionFormat.ZSTD)
+            writer.set_compression(
+                rosbag2.CompressionMode[storage.split("+")[1].upper()], rosbag2.CompressionFormat.ZSTD
+            )
     connections = {}
     with writer:
         for topic, t, message in messages:
             kind = message.__msgtype__
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=old if storage == "ros1" else typestore())
+                connections[topic] = writer.add_connection(
+                    topic, kind, typestore=old if storage == "ros1" else typestore()
+                )
             raw = typestore().serialize_cdr(message, kind)
-            writer.write(connections[topic], round(t * 1e9) + EPOCH * 10**9,
-                         typestore().cdr_to_ros1(raw, kind) if storage == "ros1" else raw)
+            writer.write(
+                connections[topic],
+                round(t * 1e9) + EPOCH * 10**9,
+                typestore().cdr_to_ros1(raw, kind) if storage == "ros1" else raw,
+            )
     return path
 
 

@@ -1,4 +1,5 @@
 """Drives the product's nodes, each in its own process, over real ROS 2."""
+
 import signal
 import subprocess
 import time
@@ -28,9 +29,17 @@ class Bench(Client):
         log = stem.with_suffix(".log")
         with log.open("w") as file:
             process = subprocess.Popen(
-                [EXECUTABLES / name, "--ros-args", "--params-file", stem.with_suffix(".yaml"),
-                 *(part for rule in (f"__ns:={self.get_namespace()}", *remaps) for part in ("-r", rule))],
-                stdout=file, stderr=subprocess.STDOUT, cwd=self.folder)
+                [
+                    EXECUTABLES / name,
+                    "--ros-args",
+                    "--params-file",
+                    stem.with_suffix(".yaml"),
+                    *(part for rule in (f"__ns:={self.get_namespace()}", *remaps) for part in ("-r", rule)),
+                ],
+                stdout=file,
+                stderr=subprocess.STDOUT,
+                cwd=self.folder,
+            )
         self.processes[process] = log
         if ready:
             self.until(lambda: ": ready" in log.read_text() or process.poll() is not None)
@@ -45,6 +54,7 @@ class Bench(Client):
             if meanwhile:
                 meanwhile()
             return done()
+
         assert self.wait(step, PATIENCE), "\n".join(log.read_text() for log in self.processes.values())
 
     def pause(self, seconds, meanwhile=None):
@@ -73,6 +83,7 @@ class Bench(Client):
         def latest():
             own = [s for report in reports for s in report.status if s.name == f"{self.get_namespace()}/{name}"]
             return (own[-1].message, {pair.key: pair.value for pair in own[-1].values}) if own else ("", {})
+
         return latest
 
     def finish(self):

@@ -35,12 +35,14 @@ def cli(capsys):
     def run(*arguments):
         capsys.readouterr()
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
+
     return run
 
 
 @pytest.fixture(scope="session")
 def reaches():
     from robonaut_predict.sim.operator import simulate_reaches
+
     return simulate_reaches(5, 8, seed=0, delayed=False)
 
 
@@ -49,7 +51,12 @@ def models(reaches):
     """By recall: a model of the handrail task, trained without the last operator."""
     from robonaut_predict.intent.options import TrainOptions
     from robonaut_predict.intent.training import train
-    return cache(lambda recall="filter": train(reaches[:64], reaches[0].targets, TrainOptions(recall, 0.01 if recall == "filter" else 0.05)))
+
+    return cache(
+        lambda recall="filter": train(
+            reaches[:64], reaches[0].targets, TrainOptions(recall, 0.01 if recall == "filter" else 0.05)
+        )
+    )
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +66,7 @@ def skill():
 
     from robonaut_predict.skill.learning import learn
     from robonaut_predict.skill.options import LearnOptions
+
     return learn([pictures.run(seed) for seed in range(4)], pictures.SCENE, LearnOptions("cube"))
 
 
@@ -68,6 +76,7 @@ def table():
         pytest.skip("no MuJoCo")
     from robonaut_predict.base import InputError
     from robonaut_predict.sim.tabletop import Tabletop
+
     try:
         made = Tabletop(0)
         made.look()
@@ -85,8 +94,12 @@ def taught(table):
     from robonaut_predict.sim.trials import teach
     from robonaut_predict.skill.learning import learn
     from robonaut_predict.skill.options import LearnOptions
-    return cache(lambda name: learn([teach(table, name, TEACHERS[0], seed) for seed in range(4)], SCENES[name],
-                                    LearnOptions(name)))
+
+    return cache(
+        lambda name: learn(
+            [teach(table, name, TEACHERS[0], seed) for seed in range(4)], SCENES[name], LearnOptions(name)
+        )
+    )
 
 
 @pytest.fixture
@@ -96,6 +109,7 @@ def ros(tmp_path):
     from bench import Bench
 
     from robonaut_predict.nodes.client import ros
+
     with ros():
         bench = Bench(tmp_path)
         yield bench

@@ -1,4 +1,5 @@
 """Generated overhead images: a red cube goes round by the top of the table into a blue bowl."""
+
 import cv2
 import numpy as np
 
@@ -38,7 +39,9 @@ def way(seed):
 
 def images(seed, arm=False):
     places, bowl = way(seed)
-    return [picture(place, bowl, seed + i, place + np.array([-14, 8]) if arm else None) for i, place in enumerate(places)]
+    return [
+        picture(place, bowl, seed + i, place + np.array([-14, 8]) if arm else None) for i, place in enumerate(places)
+    ]
 
 
 def run(seed, frames=None, **options):

@@ -1,4 +1,5 @@
 """Who drives the arm."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,13 +29,21 @@ def test_a_confirmed_offer_hands_over_until_the_operator_reclutches(arbiter):
     assert arbiter.driver == HOLD and arbiter.operator_pose(ARM, 102, 2, ARM) is None
     arbiter.operator_pose(FAR, 103, 3, ARM)
     arbiter.clutch(3, ARM)
-    command = arbiter.operator_pose(FAR + [0.01, 0, 0, 0, 0, 0, 0], 104, 4, None)  # noqa: RUF005
+    command = arbiter.operator_pose(FAR + [0.01, 0, 0, 0, 0, 0, 0], 104, 4, None)
     assert command[:3] == pytest.approx([0.41, 0, 0.3]) and geometry.angle(command, ARM) < 1e-6
 
 
-@pytest.mark.parametrize("then", [lambda a: a.withdraw("mug", ""), lambda a: a.tick(11), lambda a: a.abort(""),
-                                  lambda a: a.alarm("lid", 100, 0, 1), lambda a: a.alarm("mug", 100, 0, 1),
-                                  lambda a: a.operator_pose(FAR, 101, 1, ARM)])
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda a: a.withdraw("mug", ""),
+        lambda a: a.tick(11),
+        lambda a: a.abort(""),
+        lambda a: a.alarm("lid", 100, 0, 1),
+        lambda a: a.alarm("mug", 100, 0, 1),
+        lambda a: a.operator_pose(FAR, 101, 1, ARM),
+    ],
+)
 def test_a_confirmation_counts_only_for_the_offer_that_was_seen(arbiter, then):
     seen = arbiter.offer.id
     then(arbiter)
@@ -44,7 +53,11 @@ def test_a_confirmation_counts_only_for_the_offer_that_was_seen(arbiter, then):
 
 
 def test_old_alarms_and_late_buttons_start_nothing(arbiter):
-    assert [bool(arbiter.seen_offer(stamp, now)) for stamp, now in ((100, 0.1), (100, 1), (95, 1))] == [False, True, False]
+    assert [bool(arbiter.seen_offer(stamp, now)) for stamp, now in ((100, 0.1), (100, 1), (95, 1))] == [
+        False,
+        True,
+        False,
+    ]
     for target, stamp in (("lid", 95), ("rock", 100)):
         arbiter.alarm(target, stamp, 0, 1)
         assert arbiter.offer is None
@@ -56,17 +69,24 @@ def test_a_distant_or_silent_operator_does_not_drive():
     assert arbiter.operator_pose(ARM, 5, 5, ARM) is None and arbiter.driver == HOLD
 
 
-@given(st.lists(st.sampled_from(["pose", "alarm", "retract", "confirm", "abort", "finish", "clutch", "wait"]), max_size=40))
+@given(
+    st.lists(st.sampled_from(["pose", "alarm", "retract", "confirm", "abort", "finish", "clutch", "wait"]), max_size=40)
+)
 def test_control_changes_hands_only_by_confirming_and_clutching(actions):
     arbiter, now = Arbiter(HandoverSettings(), {"mug": "pour"}), 0
     for action in ["pose", *actions]:
         before, now = arbiter.driver, now + (3 if action == "wait" else 0.01)
         try:
-            command = {"pose": lambda now: arbiter.operator_pose(FAR, now, now, ARM), "wait": arbiter.tick,
-                       "alarm": lambda now: arbiter.alarm("mug", now, 0, now), "clutch": lambda now: arbiter.clutch(now, ARM),
-                       "confirm": lambda now: arbiter.confirm(arbiter.offer.id if arbiter.offer else "", now),
-                       "retract": lambda _: arbiter.withdraw("mug", ""), "abort": lambda _: arbiter.abort(""),
-                       "finish": lambda _: arbiter.finished("")}[action](now)
+            command = {
+                "pose": lambda now: arbiter.operator_pose(FAR, now, now, ARM),
+                "wait": arbiter.tick,
+                "alarm": lambda now: arbiter.alarm("mug", now, 0, now),
+                "clutch": lambda now: arbiter.clutch(now, ARM),
+                "confirm": lambda now: arbiter.confirm(arbiter.offer.id if arbiter.offer else "", now),
+                "retract": lambda _: arbiter.withdraw("mug", ""),
+                "abort": lambda _: arbiter.abort(""),
+                "finish": lambda _: arbiter.finished(""),
+            }[action](now)
         except Refused:
             continue
         assert arbiter.driver in (before, HOLD, {"confirm": EXECUTOR, "clutch": OPERATOR}.get(action))

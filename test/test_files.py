@@ -1,4 +1,5 @@
 """Files as users save them, and files that went wrong."""
+
 import os
 from dataclasses import replace
 
@@ -26,31 +27,66 @@ def written(folder, text, name="file.csv"):
     return folder / name
 
 
-@pytest.mark.parametrize("text", [
-    CLEAN.replace(",", ";").replace(".", ","), CLEAN.replace(",", "\t"), CLEAN.replace(",", ", "), CLEAN.replace(",", " "),
-    CLEAN.upper(), "\ufeff" + CLEAN.replace("\n", "\r\n"), "Reach 3, Monday\n\n" + CLEAN, "# " + CLEAN,
-    CLEAN.replace("\n", "\n,,,\n\n"), CLEAN.replace("-", "\N{MINUS SIGN}"), CLEAN.replace("0.25", '"2.5E-01"'),
-    CLEAN.replace("t,x", "t (s),X [m]"), CLEAN.replace("\n", ",note\n")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",", " "),
+        CLEAN.upper(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Reach 3, Monday\n\n" + CLEAN,
+        "# " + CLEAN,
+        CLEAN.replace("\n", "\n,,,\n\n"),
+        CLEAN.replace("-", "\N{MINUS SIGN}"),
+        CLEAN.replace("0.25", '"2.5E-01"'),
+        CLEAN.replace("t,x", "t (s),X [m]"),
+        CLEAN.replace("\n", ",note\n"),
+    ],
+)
 def test_a_track_reads_the_same_however_it_was_saved(tmp_path, text):
     track = read_track(written(tmp_path, text))
-    assert np.c_[track.times, track.poses[:, :3]].tolist() == [[0, -0.5, 0.25, 1], [0.1, -0.4, 0.25, 1], [0.2, -0.3, 0.25, 1]]
+    assert np.c_[track.times, track.poses[:, :3]].tolist() == [
+        [0, -0.5, 0.25, 1],
+        [0.1, -0.4, 0.25, 1],
+        [0.2, -0.3, 0.25, 1],
+    ]
 
 
-@pytest.mark.parametrize(("text", "message"), [
-    ("", "needs a header"), ("t,x,y\n1,2,3", "t, x, y, z; found t, x, y"), (CLEAN.replace("-0.4", "abc"), "line 3: x is 'abc'"),
-    ("t,x,y,z\n0,0,0,0\n20,0,0,0\n40,0,0,0", "not milliseconds"), ("t,x,y,z\n1e18,0,0,0\n1.1e18,0,0,0\n1.2e18,0,0,0", "nanosec"),
-    ("t,x,y,z\n0,100,0,0\n0.1,140,0,0\n0.2,180,0,0", "not millimetres"), (CLEAN.replace("x,", "x (mm),"), "in metres"),
-    (CLEAN.replace("z\n", "z,qx\n"), "qy is missing"), (CLEAN.replace(".", ","), "has 7 cells"),
-    (CLEAN.replace(",", ";").replace("-0.4", "1.000,4"), "both '.' and ','"), (CLEAN.encode("utf-16"), "UTF-8"),
-    (CLEAN.replace("z\n", "z,X\n"), "two columns named 'x'")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs a header"),
+        ("t,x,y\n1,2,3", "t, x, y, z; found t, x, y"),
+        (CLEAN.replace("-0.4", "abc"), "line 3: x is 'abc'"),
+        ("t,x,y,z\n0,0,0,0\n20,0,0,0\n40,0,0,0", "not milliseconds"),
+        ("t,x,y,z\n1e18,0,0,0\n1.1e18,0,0,0\n1.2e18,0,0,0", "nanosec"),
+        ("t,x,y,z\n0,100,0,0\n0.1,140,0,0\n0.2,180,0,0", "not millimetres"),
+        (CLEAN.replace("x,", "x (mm),"), "in metres"),
+        (CLEAN.replace("z\n", "z,qx\n"), "qy is missing"),
+        (CLEAN.replace(".", ","), "has 7 cells"),
+        (CLEAN.replace(",", ";").replace("-0.4", "1.000,4"), "both '.' and ','"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.replace("z\n", "z,X\n"), "two columns named 'x'"),
+    ],
+)
 def test_a_bad_track_is_refused_with_its_name_and_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=f"file.csv: .*{message}"):
         read_track(written(tmp_path, text))
 
 
-@pytest.mark.parametrize(("row", "message"), [("a,0,0,0\na,1,1,1", "used twice"), ("none,0,0,0", "reserved"),
-                                              ("a,0,nan,0", "not finite"), ("a,0,,0", "y is ''"), ("", "no target"),
-                                              ("\n".join(f"t{i},0,0,0" for i in range(300)), "limit of 256")])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a,0,0,0\na,1,1,1", "used twice"),
+        ("none,0,0,0", "reserved"),
+        ("a,0,nan,0", "not finite"),
+        ("a,0,,0", "y is ''"),
+        ("", "no target"),
+        ("\n".join(f"t{i},0,0,0" for i in range(300)), "limit of 256"),
+    ],
+)
 def test_bad_targets_are_refused(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         read_targets(written(tmp_path, "label,x,y,z\n" + row))
@@ -66,7 +102,9 @@ def test_oversized_files_are_refused_unread(tmp_path):
 
 def test_names_stay_text(tmp_path, reaches, models):
     targets = [replace(reaches[0].targets[0], label=name) for name in NAMES]
-    write_reach_data(tmp_path / "data", ReachData([replace(reaches[0], label=name, targets=targets) for name in NAMES], targets))
+    write_reach_data(
+        tmp_path / "data", ReachData([replace(reaches[0], label=name, targets=targets) for name in NAMES], targets)
+    )
     assert [trial.label for trial in read_reach_data(tmp_path / "data").trials] == NAMES
     assert ",=" not in (tmp_path / "data" / "index.csv").read_text()
     save_intent_model(tmp_path / "model.yaml", replace(models(), targets=targets))
@@ -88,8 +126,10 @@ def test_an_index_may_leave_out_the_targets_and_cut_at_the_grasp(tmp_path):
 def test_a_saved_model_gives_the_same_events(tmp_path, models, reaches, recall):
     save_intent_model(tmp_path / "model.yaml", models(recall))
     track = reaches[65].track
-    before, after = (Predictor(model).feed(track.times, track.poses)
-                     for model in (models(recall), load_intent_model(tmp_path / "model.yaml")))
+    before, after = (
+        Predictor(model).feed(track.times, track.poses)
+        for model in (models(recall), load_intent_model(tmp_path / "model.yaml"))
+    )
     assert before and [event[:4] for event in before] == [event[:4] for event in after]
 
 
@@ -98,7 +138,7 @@ def test_damaged_newer_and_mistaken_models_are_named(tmp_path, models, skill):
     save_skill(tmp_path / "b.yaml", skill)
     for name, load, other in (("a.yaml", load_intent_model, load_skill), ("b.yaml", load_skill, load_intent_model)):
         text = (tmp_path / name).read_text()
-        cuts = [text[:int(share * len(text))] for share in (0, 0.01, 0.3, 0.7, 0.999)]
+        cuts = [text[: int(share * len(text))] for share in (0, 0.01, 0.3, 0.7, 0.999)]
         for damaged in (*cuts, text.replace("  - [", "  - [1, ", 1), text.replace("\n  ", "\n  x", 1)):
             with pytest.raises(InputError, match=r"bad\.yaml"):
                 load(written(tmp_path, damaged, "bad.yaml"))
@@ -120,10 +160,18 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
     assert path.read_text() == "old" and os.listdir(tmp_path) == ["file.csv"]
 
 
-@pytest.mark.parametrize(("text", "message"), [
-    ("objects: {a: {hue: [0.1, 0.2]}}", "in degrees"), ("objects: {a: {hue: [1, 20], min_value: 80}}", "0 to 1"),
-    ("objects: {a: {hues: [1, 20]}}", "'hues' is not one of"), ("objects: {a: {hue: 5}}", "list of 2"),
-    ("objects: {a: {hue: [1, 9]}, a: {hue: [1, 9]}}", "given twice"), ("cube: 3", "'cube' is not one of"), ("[", "not valid YAML")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("objects: {a: {hue: [0.1, 0.2]}}", "in degrees"),
+        ("objects: {a: {hue: [1, 20], min_value: 80}}", "0 to 1"),
+        ("objects: {a: {hues: [1, 20]}}", "'hues' is not one of"),
+        ("objects: {a: {hue: 5}}", "list of 2"),
+        ("objects: {a: {hue: [1, 9]}, a: {hue: [1, 9]}}", "given twice"),
+        ("cube: 3", "'cube' is not one of"),
+        ("[", "not valid YAML"),
+    ],
+)
 def test_bad_scenes_are_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=f"scene.yaml: .*{message}"):
         read_scene(written(tmp_path, text, "scene.yaml"))

@@ -1,4 +1,5 @@
 """The default recall on uncut streams and among changing targets."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -34,17 +35,27 @@ def story(predictor, track):
 
 def test_it_rearms_after_a_grasp_and_leaving_is_no_reach(models):
     assert story(Predictor(models()), journey((LEFT, 1), (HOME, 1), (LEFT, 1), (HOME, 1), (RIGHT, 1))) == [
-        "alarm horizontal", "retract horizontal", "alarm horizontal", "retract horizontal", "alarm vertical"]
+        "alarm horizontal",
+        "retract horizontal",
+        "alarm horizontal",
+        "retract horizontal",
+        "alarm vertical",
+    ]
 
 
 def test_a_change_of_mind_retracts(models):
     assert story(Predictor(models()), journey((LEFT, 0.85), (RIGHT, 1))) == [
-        "alarm horizontal", "retract horizontal", "alarm vertical"]
+        "alarm horizontal",
+        "retract horizontal",
+        "alarm vertical",
+    ]
 
 
 def test_a_target_never_trained_on_works(models):
     new = geometry.make_pose((0.6, -0.3, 0.2), (0.4, 0, 0))
-    assert story(Predictor(models(), {"horizontal": LEFT, "vertical": RIGHT, "new": new}), journey((new, 1))) == ["alarm new"]
+    assert story(Predictor(models(), {"horizontal": LEFT, "vertical": RIGHT, "new": new}), journey((new, 1))) == [
+        "alarm new"
+    ]
 
 
 def test_targets_come_and_go(models):
@@ -57,10 +68,15 @@ def test_targets_come_and_go(models):
 
 
 def test_the_wrist_alone_tells_two_handrails_at_one_place_apart():
-    rails = [Target("flat", geometry.make_pose((0.6, 0, 0.3))), Target("upright", geometry.make_pose((0.6, 0, 0.3), (1.57, 0, 0)))]
+    rails = [
+        Target("flat", geometry.make_pose((0.6, 0, 0.3))),
+        Target("upright", geometry.make_pose((0.6, 0, 0.3), (1.57, 0, 0))),
+    ]
     home = geometry.make_pose(HOME[:3], (0.8, 0, 0))
     trials = simulate_reaches(4, 6, 0, rails, home, delayed=False)
-    bare = [replace(target, pose=np.r_[target.pose[:3], [np.nan] * 4]) for target in rails]  # the wrist's turn is learned
+    bare = [
+        replace(target, pose=np.r_[target.pose[:3], [np.nan] * 4]) for target in rails
+    ]  # the wrist's turn is learned
     model = train([replace(trial, targets=bare) for trial in trials[:36]], bare, TrainOptions())
     assert all(story(Predictor(model), trial.track) == [f"alarm {trial.label}"] for trial in trials[36:])
 

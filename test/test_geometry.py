@@ -1,4 +1,5 @@
 """Poses, TF and the world's rules for stamps and frames."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,7 +58,10 @@ def test_stamps_and_frames_follow_the_stated_rules():
         world.pose(stamp, 77, frame, IDENTITY)
     times, found = world.take()
     assert times.tolist() == [1, 2, 3] and found[:, 0].tolist() == [0, 0, 1]
-    assert sorted(+world.dropped) == ["poses in the frame 'moon', which TF does not join to 'base'", "poses with a zero stamp"]
+    assert sorted(+world.dropped) == [
+        "poses in the frame 'moon', which TF does not join to 'base'",
+        "poses with a zero stamp",
+    ]
     unstamped = World(WorldSettings())
     for received in (5, 6, 7):
         unstamped.pose(0, received, "", IDENTITY)
@@ -66,8 +70,9 @@ def test_stamps_and_frames_follow_the_stated_rules():
 
 def test_a_hidden_tag_keeps_its_place_while_the_camera_moves():
     world = World(WorldSettings(fixed_frame="base"), [Target("mug", make_pose((0, 0, 0.1)), "tag")])
-    assert world.transforms([Transform(1, "base", "camera", IDENTITY), Transform(1, "camera", "tag", make_pose((1, 0, 0)))],
-                            False) == ["mug"]
+    assert world.transforms(
+        [Transform(1, "base", "camera", IDENTITY), Transform(1, "camera", "tag", make_pose((1, 0, 0)))], False
+    ) == ["mug"]
     assert world.transforms([Transform(2, "base", "camera", make_pose((0, 5, 0)))], False) == []
     assert same(world.targets.poses["mug"], make_pose((1, 0, 0.1)))
 

@@ -1,4 +1,5 @@
 """The maths, against brute force and hmmlearn."""
+
 from itertools import product
 
 import numpy as np
@@ -19,15 +20,30 @@ seeds = st.integers(0, 10_000)
 
 def random_hmm(rng, states=3, mixtures=4, features=2):
     roots = rng.normal(size=(mixtures, features, features))
-    return Hmm(rng.dirichlet(np.ones(states)), rng.dirichlet(np.ones(states), states), rng.dirichlet(np.ones(mixtures), states),
-               rng.normal(size=(mixtures, features)), roots @ roots.transpose(0, 2, 1) + 0.3 * np.eye(features))
+    return Hmm(
+        rng.dirichlet(np.ones(states)),
+        rng.dirichlet(np.ones(states), states),
+        rng.dirichlet(np.ones(mixtures), states),
+        rng.normal(size=(mixtures, features)),
+        roots @ roots.transpose(0, 2, 1) + 0.3 * np.eye(features),
+    )
 
 
 def all_paths(hmm, x):
-    emissions = np.log([[sum(w * multivariate_normal(m, c).pdf(row) for w, m, c in zip(weights, hmm.means, hmm.covariances))
-                         for weights in hmm.weights] for row in x])
-    return {path: np.log(hmm.start[path[0]] * hmm.transitions[path[:-1], path[1:]].prod()) + emissions[range(len(x)), path].sum()
-            for path in product(range(len(hmm.start)), repeat=len(x))}
+    emissions = np.log(
+        [
+            [
+                sum(w * multivariate_normal(m, c).pdf(row) for w, m, c in zip(weights, hmm.means, hmm.covariances))
+                for weights in hmm.weights
+            ]
+            for row in x
+        ]
+    )
+    return {
+        path: np.log(hmm.start[path[0]] * hmm.transitions[path[:-1], path[1:]].prod())
+        + emissions[range(len(x)), path].sum()
+        for path in product(range(len(hmm.start)), repeat=len(x))
+    }
 
 
 @given(seeds)
@@ -45,14 +61,16 @@ def test_every_sliding_window_equals_hmmlearn():
     rng = np.random.default_rng(0)
     models, x = [random_hmm(rng) for _ in range(2)], rng.normal(size=(25, 2))
     stack = Hmm.stack(models)
-    ends = [None if done is None else scores[done].max(-1)
-            for scores, _, done in SlidingWindows(stack, 7, VITERBI).advance(stack.log_emissions(x))]
+    ends = [
+        None if done is None else scores[done].max(-1)
+        for scores, _, done in SlidingWindows(stack, 7, VITERBI).advance(stack.log_emissions(x))
+    ]
     assert ends[:6] == [None] * 6
     for k, hmm in enumerate(models):
         peer = GMMHMM(3, 4, covariance_type="full")
         peer.startprob_, peer.transmat_, peer.weights_ = hmm.start, hmm.transitions, hmm.weights
         peer.means_, peer.covars_ = np.stack([hmm.means] * 3), np.stack([hmm.covariances] * 3)
-        assert [end[k] for end in ends[6:]] == pytest.approx([peer.decode(x[t:t + 7])[0] for t in range(19)])
+        assert [end[k] for end in ends[6:]] == pytest.approx([peer.decode(x[t : t + 7])[0] for t in range(19)])
 
 
 @given(seeds)
@@ -71,10 +89,19 @@ def test_baum_welch_with_identity_weights_equals_hmmlearn():
     sequences = [rng.normal(size=(n, 2)) + np.linspace(-2, 2, n)[:, None] for n in (60, 80)]
     ours, likelihood = baum_welch(first, sequences, np.zeros(2), iterations=4, tolerance=-np.inf)
     peer = GaussianHMM(3, "full", n_iter=4, tol=-np.inf, init_params="", covars_prior=0, covars_weight=0)
-    peer.startprob_, peer.transmat_, peer.means_, peer.covars_ = first.start, first.transitions, first.means, first.covariances
+    peer.startprob_, peer.transmat_, peer.means_, peer.covars_ = (
+        first.start,
+        first.transitions,
+        first.means,
+        first.covariances,
+    )
     peer.fit(np.concatenate(sequences), [60, 80])
     assert likelihood == pytest.approx(peer.monitor_.history[-1], abs=0.01)
-    for mine, theirs in ((ours.means, peer.means_), (ours.covariances, peer.covars_), (ours.transitions, peer.transmat_)):
+    for mine, theirs in (
+        (ours.means, peer.means_),
+        (ours.covariances, peer.covars_),
+        (ours.transitions, peer.transmat_),
+    ):
         assert mine == pytest.approx(theirs, abs=2e-3)
 
 
@@ -87,8 +114,14 @@ def test_tied_mixture_training_raises_the_likelihood_and_stays_left_right():
     assert ((fits[-1][0].transitions > 0) == (first.transitions > 0)).all()
 
 
-@pytest.mark.parametrize("sequences", [[np.ones((8, 3))] * 2, [np.c_[np.arange(7.0), np.zeros(7)]] * 2,
-                                       [np.random.default_rng(0).normal(size=(2, 30))] * 7])
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        [np.ones((8, 3))] * 2,
+        [np.c_[np.arange(7.0), np.zeros(7)]] * 2,
+        [np.random.default_rng(0).normal(size=(2, 30))] * 7,
+    ],
+)
 def test_thin_or_constant_data_give_a_valid_model(sequences):
     floor = np.full(sequences[0].shape[1], 1e-4)
     hmm, likelihood = baum_welch(tied_mixture_guess(sequences, 3, 6, floor, 0), sequences, floor)

@@ -1,4 +1,5 @@
 """`intent train`, `predict`, `evaluate` and `tune`."""
+
 import json
 from dataclasses import replace
 
@@ -16,8 +17,10 @@ from robonaut_predict.io.tracks import track_csv
 @pytest.fixture
 def folder(tmp_path, reaches):
     targets = [replace(target, label=f"<b>${target.label}_$") for target in reaches[0].targets]
-    write_reach_data(tmp_path / "data", ReachData(
-        [replace(trial, label=f"<b>${trial.label}_$", targets=targets) for trial in reaches[:48]], targets))
+    write_reach_data(
+        tmp_path / "data",
+        ReachData([replace(trial, label=f"<b>${trial.label}_$", targets=targets) for trial in reaches[:48]], targets),
+    )
     return tmp_path / "data"
 
 
@@ -31,7 +34,9 @@ def test_train_then_predict(cli, folder, tmp_path, reaches):
     status, out, _ = cli("intent", "predict", model, track, track, "--json")
     first, second = map(json.loads, out.splitlines())
     assert status == 0 and first == second and (first["event"], first["target"]) == ("alarm", "<b>$horizontal_$")
-    (tmp_path / "flat.csv").write_text(track_csv(Track(reaches[0].track.times, reaches[0].track.poses * ([1] * 3 + [np.nan] * 4))))
+    (tmp_path / "flat.csv").write_text(
+        track_csv(Track(reaches[0].track.times, reaches[0].track.poses * ([1] * 3 + [np.nan] * 4)))
+    )
     for name, cause in (("flat.csv", "has no orientation"), ("absent.csv", "No such file")):
         assert cli("intent", "predict", model, tmp_path / name)[::2][0] == 2
         assert f"{name}: {cause}" in cli("intent", "predict", model, tmp_path / name)[2]
@@ -53,16 +58,37 @@ def test_a_first_sample_that_gives_the_label_away_is_reported(reaches):
 
 
 def test_tune_writes_a_model_and_the_papers_tables(cli, folder, tmp_path):
-    status, out, _ = cli("intent", "tune", folder, "-o", tmp_path / "m.yaml", "--report", tmp_path / "r.html", "--grid", 3,
-                         "--splits", 2, "--starts", 2, "--features", "y-yaw both", "--weights", "1,5,1")
-    assert status == 0 and all(f"Table {i}" in out for i in range(1, 6)) and "<b>" not in (tmp_path / "r.html").read_text()
+    status, out, _ = cli(
+        "intent",
+        "tune",
+        folder,
+        "-o",
+        tmp_path / "m.yaml",
+        "--report",
+        tmp_path / "r.html",
+        "--grid",
+        3,
+        "--splits",
+        2,
+        "--starts",
+        2,
+        "--features",
+        "y-yaw both",
+        "--weights",
+        "1,5,1",
+    )
+    assert (
+        status == 0 and all(f"Table {i}" in out for i in range(1, 6)) and "<b>" not in (tmp_path / "r.html").read_text()
+    )
     assert "alarm" in cli("intent", "predict", tmp_path / "m.yaml", folder / "trials" / "0000.csv")[1]
 
 
 def test_the_data_of_the_final_figures_choose_nothing(reaches):
     options = TuneOptions(features="both", grid=2, splits=1, starts=1, jobs=1)
     last = folds(reaches[:48])[0][-1]
-    swapped = [replace(t, label=({"horizontal", "vertical"} - {t.label}).pop()) if t in last else t for t in reaches[:48]]
+    swapped = [
+        replace(t, label=({"horizontal", "vertical"} - {t.label}).pop()) if t in last else t for t in reaches[:48]
+    ]
     honest, misled = (tune(trials, reaches[0].targets, options) for trials in (reaches[:48], swapped))
     assert (honest.model.recall, honest.model.threshold) == (misled.model.recall, misled.model.threshold)
     assert honest.held_out.false < 4 < misled.held_out.false

@@ -1,4 +1,5 @@
 """The launch files, with the real `ros2 launch`. Skipped where that is not installed."""
+
 import os
 import shutil
 import signal
@@ -8,10 +9,10 @@ import pytest
 
 pytest.importorskip("launch_ros")
 from geometry_msgs.msg import PoseStamped
+from robonaut_predict.msg import IntentAlarm
 
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.msg import IntentAlarm
 from robonaut_predict.nodes import conversions
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="no ros2 command")
@@ -28,11 +29,25 @@ def launch(ros, tmp_path, models, skill):
     def start(name, nodes, *arguments):
         log = tmp_path / "launch.log"
         with log.open("w") as file:
-            started.append(subprocess.Popen(
-                ["ros2", "launch", "robonaut_predict", f"{name}.launch.py", f"namespace:={ros.get_namespace()}", *arguments],
-                cwd=tmp_path, stdout=file, stderr=subprocess.STDOUT, env={**os.environ, "PYTHONUNBUFFERED": "1"}))
+            started.append(
+                subprocess.Popen(
+                    [
+                        "ros2",
+                        "launch",
+                        "robonaut_predict",
+                        f"{name}.launch.py",
+                        f"namespace:={ros.get_namespace()}",
+                        *arguments,
+                    ],
+                    cwd=tmp_path,
+                    stdout=file,
+                    stderr=subprocess.STDOUT,
+                    env={**os.environ, "PYTHONUNBUFFERED": "1"},
+                )
+            )
         ros.until(lambda: log.read_text().count(": ready") == nodes or started[-1].poll() is not None)
         assert started[-1].poll() is None, log.read_text()
+
     yield start
     for process in started:
         process.send_signal(signal.SIGINT)
@@ -54,10 +69,20 @@ def test_teach_keeps_names_as_text(ros, launch):
     assert ros.call("recorder/start").endswith("runs/007_001")
 
 
-@pytest.mark.parametrize(("name", "nodes", "arguments"), [
-    ("execute", 2, []), ("handover", 4, ["model:=intent.yaml", "targets:=targets.csv"])])
+@pytest.mark.parametrize(
+    ("name", "nodes", "arguments"),
+    [("execute", 2, []), ("handover", 4, ["model:=intent.yaml", "targets:=targets.csv"])],
+)
 def test_the_robots_topic_and_action_are_remapped(ros, launch, name, nodes, arguments):
-    launch(name, nodes, "skills:=cube.yaml", "params_file:=params.yaml", "command_pose:=arm/goal", "gripper_cmd:=arm/grip", *arguments)
+    launch(
+        name,
+        nodes,
+        "skills:=cube.yaml",
+        "params_file:=params.yaml",
+        "command_pose:=arm/goal",
+        "gripper_cmd:=arm/grip",
+        *arguments,
+    )
     ros.until(lambda: ros.count_publishers("arm/goal") == 1 and ros.count_subscribers("arm/grip/_action/status") == 1)
     assert ros.count_publishers("command_pose") == 0
 

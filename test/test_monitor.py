@@ -1,4 +1,5 @@
 """Verdicts, and the commands that learn and check skills."""
+
 import json
 
 import bags
@@ -32,13 +33,21 @@ def test_new_layouts_succeed(skill):
     assert sum(verdict(skill, pictures.images(seed)).verdict == "success" for seed in range(10, 40)) >= 28
 
 
-@pytest.mark.parametrize(("frames", "keyframe", "words"), [
-    (GOOD[:3], 3, "goal not reached at keyframe 3: cube"),
-    ([*GOOD[:3], pictures.picture(BOWL + np.array([-30, 0]), BOWL)], 4, "goal not reached at keyframe 4: cube ended"),
-    ([*GOOD[:3], pictures.picture(None, BOWL)], 4, "cube is not visible"),
-    ([*GOOD[:2], GOOD[3]], 3, "step 2 of 3"),
-    (GOOD[::-1] + GOOD[-1:], 1, "the initial conditions: cube is"),
-    ([GOOD[0], pictures.picture(PLACES[0], (370, 70)), *GOOD[2:]], 2, "bowl is")])
+@pytest.mark.parametrize(
+    ("frames", "keyframe", "words"),
+    [
+        (GOOD[:3], 3, "goal not reached at keyframe 3: cube"),
+        (
+            [*GOOD[:3], pictures.picture(BOWL + np.array([-30, 0]), BOWL)],
+            4,
+            "goal not reached at keyframe 4: cube ended",
+        ),
+        ([*GOOD[:3], pictures.picture(None, BOWL)], 4, "cube is not visible"),
+        ([*GOOD[:2], GOOD[3]], 3, "step 2 of 3"),
+        (GOOD[::-1] + GOOD[-1:], 1, "the initial conditions: cube is"),
+        ([GOOD[0], pictures.picture(PLACES[0], (370, 70)), *GOOD[2:]], 2, "bowl is"),
+    ],
+)
 def test_failures_name_the_keyframe_the_object_and_the_step(skill, frames, keyframe, words):
     found = verdict(skill, frames)
     assert (found.verdict, found.keyframe) == ("failure", keyframe) and words in found.reason
@@ -55,10 +64,19 @@ def test_exposure_and_white_balance_change_no_verdict(skill, gains):
     assert [verdict(skill, frames).verdict, verdict(skill, frames[:3]).verdict] == ["success", "failure"]
 
 
-@pytest.mark.parametrize(("change", "words"), [
-    (lambda image: np.roll(image, 8, 1), "the camera has moved"), (lambda image: np.roll(image, 60, 0), "the camera has moved"),
-    (lambda image: cv2.warpAffine(image, cv2.getRotationMatrix2D((240, 180), 5, 1), (480, 360)), "the camera has moved"),
-    (lambda image: image // 100, "dead or covered"), (lambda image: None, "no image")])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda image: np.roll(image, 8, 1), "the camera has moved"),
+        (lambda image: np.roll(image, 60, 0), "the camera has moved"),
+        (
+            lambda image: cv2.warpAffine(image, cv2.getRotationMatrix2D((240, 180), 5, 1), (480, 360)),
+            "the camera has moved",
+        ),
+        (lambda image: image // 100, "dead or covered"),
+        (lambda image: None, "no image"),
+    ],
+)
 def test_a_moved_or_dead_camera_gives_unknown(skill, change, words):
     found = verdict(skill, [*GOOD[:3], change(GOOD[3])])
     assert found.verdict == "unknown" and words in found.reason
@@ -73,6 +91,7 @@ def test_an_object_may_be_hidden_where_the_demonstrations_hid_it():
     def hiding(seed, at):
         places, bowl = pictures.way(seed)
         return [pictures.picture(None if i == at else place, bowl) for i, place in enumerate(places)]
+
     skill = learned([pictures.run(seed, hiding(seed, 1)) for seed in range(4)])
     assert [verdict(skill, hiding(20, at)).verdict for at in (1, None, 3)] == ["success", "success", "failure"]
     boxed = learned([pictures.run(seed, hiding(seed, 3)) for seed in range(4)])
@@ -97,25 +116,40 @@ def test_scene_learn_check_show_and_evaluate(cli, tmp_path):
     runs = [pictures.save(tmp_path / f"run_{seed}", pictures.images(seed)) for seed in range(6)]
     bad, scene, model = pictures.save(tmp_path / "<b>bad", GOOD[:3]), tmp_path / "scene.yaml", tmp_path / "cube.yaml"
     (cube, *_), bowl = pictures.way(0)
-    assert cli("skill", "scene", runs[0] / "0.png", "cube={},{}".format(*cube), "bowl={},{}".format(*bowl), "-o", scene)[0] == 0
+    assert (
+        cli("skill", "scene", runs[0] / "0.png", "cube={},{}".format(*cube), "bowl={},{}".format(*bowl), "-o", scene)[0]
+        == 0
+    )
     assert cv2.imread(str(tmp_path / "scene.preview.png")).shape == GOOD[0].shape
     assert cli("skill", "learn", *runs[:4], "--scene", scene, "-o", model)[0] == 0
     assert cli("skill", "check", model, runs[4])[0] == 0
     status, out, _ = cli("skill", "check", model, runs[4], bad, "--json")
     assert status == 1 and [json.loads(line)["verdict"] for line in out.splitlines()] == ["success", "failure"]
     assert cli("skill", "check", model, tmp_path / "absent")[0] == 2
-    assert "sub-goal" in cli("skill", "show", model)[1] and (tmp_path / "cube.states.html").read_text().count("<img") == 3
+    assert (
+        "sub-goal" in cli("skill", "show", model)[1] and (tmp_path / "cube.states.html").read_text().count("<img") == 3
+    )
 
-    (tmp_path / "index.csv").write_text("run,outcome,teacher\n<b>bad,Failure,<b>\n" + "".join(
-        f"{run.name},success,{'<b>' if i % 3 == 0 else i % 3}\n" for i, run in enumerate(runs)))
+    (tmp_path / "index.csv").write_text(
+        "run,outcome,teacher\n<b>bad,Failure,<b>\n"
+        + "".join(f"{run.name},success,{'<b>' if i % 3 == 0 else i % 3}\n" for i, run in enumerate(runs))
+    )
     found = json.loads(cli("skill", "evaluate", tmp_path, "--json", "--report", tmp_path / "study.html")[1])
-    assert found["split_by"] == "teacher" and found["failure_right"] == found["unfinished_right"] == found["unlikely_right"] == 1
+    assert (
+        found["split_by"] == "teacher"
+        and found["failure_right"] == found["unfinished_right"] == found["unlikely_right"] == 1
+    )
     assert found["success_right"] > 0.8 and "<b>" not in (tmp_path / "study.html").read_text()
 
 
 def test_a_bag_is_a_run(cli, tmp_path, skill):
     def event(t, kind, run_id):
-        return "/keyframe_events", t, bags.make("robonaut_predict/KeyframeEvent", bags.header(t), kind, "cube", "", run_id)
+        return (
+            "/keyframe_events",
+            t,
+            bags.make("robonaut_predict/KeyframeEvent", bags.header(t), kind, "cube", "", run_id),
+        )
+
     messages = []
     for start, name, frames in ((0, "good", GOOD), (10, "short", GOOD[:3])):
         messages.append(event(start, 0, name))
@@ -124,7 +158,10 @@ def test_a_bag_is_a_run(cli, tmp_path, skill):
         messages.append(event(start + 6, 2, name))
     save_skill(tmp_path / "cube.yaml", skill)
     out = cli("skill", "check", tmp_path / "cube.yaml", bags.write(tmp_path / "bag", messages))[1]
-    assert [line.split(": ")[:2] for line in out.splitlines()] == [[f"{tmp_path}/bag:good", "success"], [f"{tmp_path}/bag:short", "failure"]]
+    assert [line.split(": ")[:2] for line in out.splitlines()] == [
+        [f"{tmp_path}/bag:good", "success"],
+        [f"{tmp_path}/bag:short", "failure"],
+    ]
     film = bags.write(tmp_path / "film", [("/image", t, bags.image(t, frame)) for t, frame in enumerate(GOOD)])
     assert cli("skill", "check", tmp_path / "cube.yaml", film)[0] == 0
 
@@ -132,4 +169,7 @@ def test_a_bag_is_a_run(cli, tmp_path, skill):
 @pytest.mark.parametrize("name", ["cube_in_bowl", "stack_blocks"])
 def test_real_runs_are_judged_rightly(cli, data, name):
     found = json.loads(cli("skill", "evaluate", data / "skill" / name, "--json")[1])
-    assert found["success_right"] > 0.85 and found["failure_right"] == found["unfinished_right"] == found["unlikely_right"] == 1
+    assert (
+        found["success_right"] > 0.85
+        and found["failure_right"] == found["unfinished_right"] == found["unlikely_right"] == 1
+    )

@@ -1,4 +1,6 @@
 """The action model, and executions on a robot that does as it is told."""
+
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -26,9 +28,13 @@ SHELF, MUG = make_pose((0.1, 0.3, 0.3)), make_pose((0.35, -0.1, 0), (0, 0, 3.0))
 def demonstration(seed, teacher="", lift=0.0):
     rng = np.random.default_rng(seed)
     mug = make_pose((*rng.uniform(0.2, 0.5, 2), 0), (0, 0, rng.uniform(2.5, 3.8)))  # its yaw crosses half a turn
-    poses = [geometry.compose(mug, make_pose(rng.normal(at, 0.001) + np.array([0, 0, lift]))) for at, _ in PICK] + [SHELF]
-    frames = [Keyframe(0, pose * np.r_[1, 1, 1, [rng.choice([-1, 1])] * 4], opening, {"mug": mug})
-              for pose, opening in zip(poses, [*(opening for _, opening in PICK), 1])]
+    poses = [geometry.compose(mug, make_pose(rng.normal(at, 0.001) + np.array([0, 0, lift]))) for at, _ in PICK] + [
+        SHELF
+    ]
+    frames = [
+        Keyframe(0, pose * np.r_[1, 1, 1, [rng.choice([-1, 1])] * 4], opening, {"mug": mug})
+        for pose, opening in zip(poses, [*(opening for _, opening in PICK), 1])
+    ]
     return Run(str(seed), frames, [None] * len(frames), RunInfo(teacher=teacher, frame="base"))
 
 
@@ -88,12 +94,16 @@ def execute(action, arm, limits=LIMITS, midway=None, **goal):
 def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
     assert [way.anchor for way in action.waypoints] == ["mug"] * 4 + [""] and action.target == "mug"
     for way, (at, opening) in zip(action.waypoints, PICK):
-        assert (*way.pose[:3], geometry.angle(way.pose, geometry.IDENTITY), way.gripper) == pytest.approx((*at, 0, opening), abs=0.003)
+        assert (*way.pose[:3], geometry.angle(way.pose, geometry.IDENTITY), way.gripper) == pytest.approx(
+            (*at, 0, opening), abs=0.003
+        )
 
 
 def test_one_teachers_motion_can_be_kept():
     runs = [demonstration(seed, "ann" if seed % 2 else "bo", 0.1 * (seed % 2)) for seed in range(6)]
-    assert learn(runs, None, LearnOptions(motion_from="Ann")).action.waypoints[0].pose[2] == pytest.approx(0.3, abs=0.003)
+    assert learn(runs, None, LearnOptions(motion_from="Ann")).action.waypoints[0].pose[2] == pytest.approx(
+        0.3, abs=0.003
+    )
     assert "several teachers" in learn(runs, None, LearnOptions()).notes[0]
 
 
@@ -107,7 +117,10 @@ def test_the_likeliest_path_always_ends(seed, states):
 def test_the_stream_is_smooth_within_its_speeds_and_inside_its_waypoints(seed):
     corners = make_pose(*np.random.default_rng(seed).normal(0, [[[0.2]], [[1]]], (2, 4, 3)))
     poses = motion.stream(corners, LIMITS)
-    assert geometry.distance(poses[[0, -1]], corners[[0, -1]]).max() < 1e-9 and geometry.angle(poses[-1], corners[-1]) < 1e-6
+    assert (
+        geometry.distance(poses[[0, -1]], corners[[0, -1]]).max() < 1e-9
+        and geometry.angle(poses[-1], corners[-1]) < 1e-6
+    )
     assert geometry.distance(poses[1:], poses[:-1]).max() <= LIMITS.max_speed * motion.PERIOD * 1.001
     assert geometry.angle(poses[1:], poses[:-1]).max() <= LIMITS.max_turn_speed * motion.PERIOD * 1.01
     assert np.abs(np.diff(poses[:, :3], 2, 0)).max() <= 2.001 * LIMITS.max_speed / motion.RAMP * motion.PERIOD**2
@@ -120,7 +133,19 @@ def test_an_execution_picks_at_a_new_place_and_does_not_chase(action):
     execution = execute(action, arm, midway=lambda _: setattr(arm, "mug", arm.mug + 0.2))
     assert execution.error is None and geometry.distance(arm.pose, SHELF) < 1e-6
     assert geometry.distance(np.array(arm.commands), geometry.compose(MUG, make_pose(PICK[2][0]))).min() < 0.003
-    assert arm.log == ["START", "KEYFRAME", 1, "KEYFRAME", "KEYFRAME", 0.5, "KEYFRAME", "KEYFRAME", 1, "KEYFRAME", "FINISH"]
+    assert arm.log == [
+        "START",
+        "KEYFRAME",
+        1,
+        "KEYFRAME",
+        "KEYFRAME",
+        0.5,
+        "KEYFRAME",
+        "KEYFRAME",
+        1,
+        "KEYFRAME",
+        "FINISH",
+    ]
 
 
 def test_a_preview_does_not_move_and_a_join_starts_before_the_grasp(action):
@@ -129,11 +154,19 @@ def test_a_preview_does_not_move_and_a_join_starts_before_the_grasp(action):
     assert len(execute(action, arm, preview=True, join=True).path) == 4 and arm.commands == arm.log == []
 
 
-@pytest.mark.parametrize(("code", "arm_is", "limits"), [
-    ("OUTSIDE_WORKSPACE", {}, {"workspace": (-1, -1, 0, 1, 0.2, 1)}), ("TOO_FAR", {}, {"max_approach": 0.05}),
-    ("OBJECT_TILTED", {"mug": make_pose(MUG[:3], (0.6, 0, 0))[None]}, {}), ("STALE_INPUT", {"mug": np.empty((0, 7))}, {}),
-    ("OBJECT_MOVING", {"mug": geometry.blend(MUG, SHELF, np.linspace(0, 0.3, 8))}, {}), ("STALE_INPUT", {"stale": True}, {}),
-    ("INITIAL_CONDITIONS", {"wrong": 1}, {}), ("MONITOR_SILENT", {"alive": False}, {})])
+@pytest.mark.parametrize(
+    ("code", "arm_is", "limits"),
+    [
+        ("OUTSIDE_WORKSPACE", {}, {"workspace": (-1, -1, 0, 1, 0.2, 1)}),
+        ("TOO_FAR", {}, {"max_approach": 0.05}),
+        ("OBJECT_TILTED", {"mug": make_pose(MUG[:3], (0.6, 0, 0))[None]}, {}),
+        ("STALE_INPUT", {"mug": np.empty((0, 7))}, {}),
+        ("OBJECT_MOVING", {"mug": geometry.blend(MUG, SHELF, np.linspace(0, 0.3, 8))}, {}),
+        ("STALE_INPUT", {"stale": True}, {}),
+        ("INITIAL_CONDITIONS", {"wrong": 1}, {}),
+        ("MONITOR_SILENT", {"alive": False}, {}),
+    ],
+)
 def test_what_is_checked_first_is_refused_without_moving(action, code, arm_is, limits):
     arm = Arm()
     vars(arm).update(arm_is)
@@ -141,9 +174,17 @@ def test_what_is_checked_first_is_refused_without_moving(action, code, arm_is, l
     assert arm.commands == [] and 1 not in arm.log
 
 
-@pytest.mark.parametrize(("code", "change"), [
-    ("FOLLOWING_ERROR", {"stuck": True}), ("FORCE_LIMIT", {"push": np.array([0, 0, 40])}), ("STALE_INPUT", {"stale": True}),
-    ("MONITOR_SILENT", {"alive": False}), ("MONITOR_STOPPED", {"wrong": 5}), ("CANCELLED", {})])
+@pytest.mark.parametrize(
+    ("code", "change"),
+    [
+        ("FOLLOWING_ERROR", {"stuck": True}),
+        ("FORCE_LIMIT", {"push": np.array([0, 0, 40])}),
+        ("STALE_INPUT", {"stale": True}),
+        ("MONITOR_SILENT", {"alive": False}),
+        ("MONITOR_STOPPED", {"wrong": 5}),
+        ("CANCELLED", {}),
+    ],
+)
 def test_a_stop_holds_the_measured_pose_and_keeps_the_grip(action, code, change):
     arm, before = Arm(), []
 
@@ -152,6 +193,7 @@ def test_a_stop_holds_the_measured_pose_and_keeps_the_grip(action, code, change)
         before.append(len(arm.commands))
         if code == "CANCELLED":
             execution.stop(motion.Stop(code, ""))
+
     assert execute(action, arm, midway=trouble).error.code == code
     assert arm.log[-1] == "ABORT" and [entry for entry in arm.log if not isinstance(entry, str)][-1] == 0.5
     assert (arm.commands[-1] == arm.pose).all()
@@ -164,7 +206,7 @@ def test_a_trajectory_becomes_keyframes_within_tolerance(seed):
     poses = make_pose(*np.cumsum(np.random.default_rng(seed).normal(0.002, [[[0.003]], [[0.02]]], (2, 150, 3)), 1))
     rows = simplify(poses, np.where(np.arange(150) < 70, 1, 0.4), LearnOptions())
     assert 70 in rows and len(rows) < 75
-    assert max(straying(poses[a:b + 1], LearnOptions()).max() for a, b in zip(rows, rows[1:])) <= 1
+    assert max(straying(poses[a : b + 1], LearnOptions()).max() for a, b in itertools.pairwise(rows)) <= 1
 
 
 def test_a_mug_carried_upright_is_a_constraint():
@@ -172,7 +214,10 @@ def test_a_mug_carried_upright_is_a_constraint():
     grip = make_pose((0, 0, 0), (0, np.pi / 2, 0))
     parts = [geometry.compose(make_pose(share * [0.4, 0.3, lift], share * [0, 0, 2]), grip) for lift in (0.1, 0.2)]
     assert steady_constraints(parts) == ["the tool's axis (-1.00, 0.00, 0.00) stays upright, within 0 degrees"]
-    assert steady_constraints([make_pose(share * [1, 1, 1], share * rotation) for rotation in ([2, 0, 0], [0, 2, 0])]) == []
+    assert (
+        steady_constraints([make_pose(share * [1, 1, 1], share * rotation) for rotation in ([2, 0, 0], [0, 2, 0])])
+        == []
+    )
 
 
 @pytest.mark.parametrize("task", ["panda_pouring", "panda_openbox"])
@@ -180,4 +225,6 @@ def test_real_hand_guided_trajectories_are_reproduced(data, task):
     runs = [read_runs(path)[0] for path in sorted((data / "kinesthetic" / task).glob("*.csv"))]
     path = motion.stream(np.array([way.pose for way in learn(runs, None, LearnOptions()).action.waypoints]), LIMITS)
     taught = np.concatenate([run.keyframes[1].trajectory[:, 1:8] for run in runs])
-    assert geometry.distance(path[:, None], taught).min(1).max() < 0.03 and geometry.distance(path[-1], taught[-1]) < 0.02
+    assert (
+        geometry.distance(path[:, None], taught).min(1).max() < 0.03 and geometry.distance(path[-1], taught[-1]) < 0.02
+    )

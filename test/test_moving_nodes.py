@@ -1,4 +1,5 @@
 """Executor, monitor and hand-over on the simulator, each in its own process."""
+
 import signal
 import subprocess
 
@@ -9,24 +10,29 @@ pytest.importorskip("rclpy")
 from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.action import ActionClient
+from robonaut_predict.action import ExecuteSkill
+from robonaut_predict.msg import ControlState, IntentAlarm, IntentBelief, Verdict
+from robonaut_predict.srv import Confirm
 from sensor_msgs.msg import Joy
 
 from robonaut_predict import geometry
-from robonaut_predict.action import ExecuteSkill
 from robonaut_predict.arbitration import Refused
 from robonaut_predict.io.messages import pose_array, seconds_of
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.msg import ControlState, IntentAlarm, IntentBelief, Verdict
 from robonaut_predict.nodes import conversions
 from robonaut_predict.nodes.actions import Pending, gripper_goal
 from robonaut_predict.sim.scene import WORKSPACE
 from robonaut_predict.sim.tabletop import HOME
-from robonaut_predict.srv import Confirm
 
 Result = ExecuteSkill.Result
 PRIVATE = ("/clock:=clock", "/tf_static:=tf_static")
-DIRECT = ("executor/pose:=command_pose", *(f"executor/gripper_cmd/_action/{part}:=gripper_cmd/_action/{part}"
-                                           for part in ("send_goal", "cancel_goal", "get_result", "feedback", "status")))
+DIRECT = (
+    "executor/pose:=command_pose",
+    *(
+        f"executor/gripper_cmd/_action/{part}:=gripper_cmd/_action/{part}"
+        for part in ("send_goal", "cancel_goal", "get_result", "feedback", "status")
+    ),
+)
 
 
 class Cell:
@@ -34,20 +40,39 @@ class Cell:
         self.ros = ros
         for name in ("close_box", "place_blocks"):
             save_skill(tmp_path / "skills" / f"{name}.yaml", taught(name))
-        self.shared = {"use_sim_time": True, "skills": tmp_path / "skills", "input_timeout": 2.0, "fixed_frame": "world"}
+        self.shared = {
+            "use_sim_time": True,
+            "skills": tmp_path / "skills",
+            "input_timeout": 2.0,
+            "fixed_frame": "world",
+        }
         self.simulator = ros.start("simulator", *PRIVATE, seed=50, tool_offset=tool_offset)
         self.monitor = ros.start("execution_monitor", *PRIVATE, failed_runs=tmp_path / "failed", **self.shared)
-        self.executor = ros.start("skill_executor", *PRIVATE, *DIRECT * direct, **{
-            "workspace": list(WORKSPACE), "max_speed": 0.3, "max_turn_speed": 2, "max_following_error": 0.15,
-            **self.shared, **executor})
+        self.executor = ros.start(
+            "skill_executor",
+            *PRIVATE,
+            *DIRECT * direct,
+            **{
+                "workspace": list(WORKSPACE),
+                "max_speed": 0.3,
+                "max_turn_speed": 2,
+                "max_following_error": 0.15,
+                **self.shared,
+                **executor,
+            },
+        )
         self.hand = ros.listen(PoseStamped, "ee_pose")
         self.commands = []
         ros.create_subscription(PoseStamped, "command_pose", self.commands.append, 1000)
         self.client = ActionClient(ros, ExecuteSkill, "execute_skill")
         ros.until(self.client.server_is_ready)
         health = ros.health("skill_executor")
-        ros.until(lambda: health()[0] == "inputs are alive" and "0" not in [
-            count for topic, count in health()[1].items() if topic.endswith(("ee_pose", "alive"))])
+        ros.until(
+            lambda: (
+                health()[0] == "inputs are alive"
+                and "0" not in [count for topic, count in health()[1].items() if topic.endswith(("ee_pose", "alive"))]
+            )
+        )
 
     @property
     def pose(self):
@@ -73,7 +98,10 @@ class Cell:
 def test_a_skill_runs_through_a_tool_offset(ros, tmp_path, taught):
     cell = Cell(ros, tmp_path, taught, tool_offset=0.1, ee_tip="tcp", command_tip="flange")
     assert cell.result(cell.send(skill="place_blocks", preview=True)).error_code == Result.NONE and not cell.commands
-    for goal, code in (({"skill": "pour"}, Result.UNKNOWN_SKILL), ({"skill": "close_box", "target": "jar"}, Result.STALE_INPUT)):
+    for goal, code in (
+        ({"skill": "pour"}, Result.UNKNOWN_SKILL),
+        ({"skill": "close_box", "target": "jar"}, Result.STALE_INPUT),
+    ):
         assert cell.result(cell.send(**goal)).error_code == code and not cell.commands
     goal = cell.send(skill="place_blocks", run_id="first")
     cell.under_way()
@@ -86,8 +114,13 @@ def test_a_skill_runs_through_a_tool_offset(ros, tmp_path, taught):
     assert again.error_code == Result.INITIAL_CONDITIONS and again.verdict.verdict == Verdict.FAILURE
 
 
-@pytest.mark.parametrize(("parameters", "words"), [({"fixed_frame": "table"}, "taught with the frame 'world'"),
-                                                   ({"ee_tip": "tcp", "command_tip": "elbow"}, "no transform from 'tcp' to 'elbow'")])
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"fixed_frame": "table"}, "taught with the frame 'world'"),
+        ({"ee_tip": "tcp", "command_tip": "elbow"}, "no transform from 'tcp' to 'elbow'"),
+    ],
+)
 def test_a_frame_mismatch_is_refused(ros, tmp_path, taught, parameters, words):
     cell = Cell(ros, tmp_path, taught, **parameters)
     result = cell.result(cell.send(skill="close_box"))
@@ -100,8 +133,12 @@ def test_trouble_stops_the_arm_for_good(ros, tmp_path, taught, code):
     wrench.publish(push)
     goal = cell.send(skill="place_blocks")
     cell.under_way(lambda: wrench.publish(push))
-    {"CANCELLED": goal.cancel, "FORCE_LIMIT": lambda: setattr(push.wrench.force, "z", 50.0), "MONITOR_SILENT": cell.monitor.kill,
-     "STALE_INPUT": lambda: cell.simulator.send_signal(signal.SIGSTOP)}[code]()
+    {
+        "CANCELLED": goal.cancel,
+        "FORCE_LIMIT": lambda: setattr(push.wrench.force, "z", 50.0),
+        "MONITOR_SILENT": cell.monitor.kill,
+        "STALE_INPUT": lambda: cell.simulator.send_signal(signal.SIGSTOP),
+    }[code]()
     result = cell.result(goal, lambda: wrench.publish(push))
     cell.simulator.send_signal(signal.SIGCONT)
     assert result.error_code == getattr(Result, code), result.error_message
@@ -114,8 +151,15 @@ class Operator:
     def __init__(self, cell, tmp_path, **parameters):
         self.cell, self.ros = cell, (ros := cell.ros)
         (tmp_path / "targets.csv").write_text("label,x,y,z,skill\nbox,0,0,0,close_box\nred,0,0,0,place_blocks\n")
-        self.process = ros.start("handover", *PRIVATE, targets=tmp_path / "targets.csv", operator_timeout=3.0,
-                                 max_alarm_age=3.0, **cell.shared, **parameters)
+        self.process = ros.start(
+            "handover",
+            *PRIVATE,
+            targets=tmp_path / "targets.csv",
+            operator_timeout=3.0,
+            max_alarm_age=3.0,
+            **cell.shared,
+            **parameters,
+        )
         self.states, self.pose, self.buttons = ros.listen(ControlState, "handover/state"), HOME.copy(), [0] * 4
         self.alarms, poses = ros.speak(IntentAlarm, "intent/alarm"), ros.speak(PoseStamped, "operator/pose")
         beliefs, joystick = ros.speak(IntentBelief, "intent/belief"), ros.speak(Joy, "joy")
@@ -124,6 +168,7 @@ class Operator:
             poses.publish(conversions.pose_stamped(self.pose, self.now, "world"))
             joystick.publish(Joy(header=conversions.header(self.now), buttons=self.buttons))
             beliefs.publish(IntentBelief())
+
         ros.create_timer(0.05, stream)
         self.becomes(ControlState.OPERATOR)
 
@@ -176,8 +221,12 @@ def test_the_hand_over_stops_the_arm_and_says_why(ros, tmp_path, taught, cause):
     operator.buttons[0] = 1
     cell.under_way()
     if cause == "abort":
-        console = subprocess.Popen(["robonaut-predict", "console", "--namespace", ros.get_namespace()], text=True,
-                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        console = subprocess.Popen(
+            ["robonaut-predict", "console", "--namespace", ros.get_namespace()],
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
         console.stdin.write(" q")
         console.stdin.flush()
         ros.until(lambda: console.poll() is not None)

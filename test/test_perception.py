@@ -1,4 +1,5 @@
 """Images, and what is measured on them."""
+
 from types import SimpleNamespace
 
 import cv2
@@ -15,13 +16,15 @@ from robonaut_predict.perception.tracker import Tracker, learn_perception
 
 def message(pixels, encoding, padding=0):
     rows = np.pad(pixels.reshape(len(pixels), -1), ((0, 0), (0, padding)), constant_values=255)
-    return SimpleNamespace(height=len(pixels), width=pixels.shape[1], encoding=encoding, step=rows.shape[1], data=rows.tobytes())
+    return SimpleNamespace(
+        height=len(pixels), width=pixels.shape[1], encoding=encoding, step=rows.shape[1], data=rows.tobytes()
+    )
 
 
 def bayer(image, pattern):
     raw = np.zeros(image.shape[:2], np.uint8)
     for i, colour in enumerate(pattern):
-        raw[i // 2::2, i % 2::2] = image[i // 2::2, i % 2::2, "bgr".index(colour)]
+        raw[i // 2 :: 2, i % 2 :: 2] = image[i // 2 :: 2, i % 2 :: 2, "bgr".index(colour)]
     return message(raw, f"bayer_{pattern}8")
 
 
@@ -29,16 +32,18 @@ def packed_yuv(image, encoding):
     planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
     height, width = image.shape[:2]
     chroma = planes[height:].reshape(2, height // 2, width // 2).transpose(1, 2, 0).repeat(2, 0).reshape(height, width)
-    return message(np.dstack([chroma, planes[:height]][::1 if encoding == "yuv422" else -1]), encoding)
+    return message(np.dstack([chroma, planes[:height]][:: 1 if encoding == "yuv422" else -1]), encoding)
 
 
 ENCODINGS = {
-    "bgr8 padded": lambda image: message(image, "bgr8", 13), "rgb8": lambda image: message(image[..., ::-1], "rgb8"),
+    "bgr8 padded": lambda image: message(image, "bgr8", 13),
+    "rgb8": lambda image: message(image[..., ::-1], "rgb8"),
     "bgra8": lambda image: message(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), "bgra8"),
     "rgba8": lambda image: message(cv2.cvtColor(image, cv2.COLOR_BGR2RGBA), "rgba8", 4),
     **{pattern: lambda image, pattern=pattern: bayer(image, pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
     **{name: lambda image, name=name: packed_yuv(image, name) for name in ("yuv422", "yuv422_yuy2")},
-    "jpeg": lambda image: SimpleNamespace(format="jpeg", data=pack(image))}
+    "jpeg": lambda image: SimpleNamespace(format="jpeg", data=pack(image)),
+}
 
 
 def see(perception, image):
@@ -102,6 +107,10 @@ def test_shape_and_orientation():
 def test_a_colour_is_picked_from_a_point():
     image = pictures.picture((100, 260))
     colour = pick_colour(image, 102, 258)
-    assert colour.hue[0] > 330 and colour.hue[1] < 30 and candidates(image, colour)[0].place == pytest.approx((100, 260), abs=1)
+    assert (
+        colour.hue[0] > 330
+        and colour.hue[1] < 30
+        and candidates(image, colour)[0].place == pytest.approx((100, 260), abs=1)
+    )
     with pytest.raises(InputError, match="grey, white or black"):
         pick_colour(image, 200, 180)

@@ -1,4 +1,5 @@
 """What holds for a predictor whatever its input looks like."""
+
 import tracemalloc
 from dataclasses import replace
 
@@ -30,9 +31,13 @@ def first_alarm(model, times, poses):
 
 @each_recall
 def test_a_new_operator_gets_right_alarms(models, reaches, recall):
-    said = [[target for kind, target, _ in events(models(recall), t.track.times, t.track.poses) if kind == "alarm"]
-            for t in reaches[64:]]
-    assert sum(set(found) == {trial.label} for found, trial in zip(said, reaches[64:])) >= (15 if recall == "filter" else 8)
+    said = [
+        [target for kind, target, _ in events(models(recall), t.track.times, t.track.poses) if kind == "alarm"]
+        for t in reaches[64:]
+    ]
+    assert sum(set(found) == {trial.label} for found, trial in zip(said, reaches[64:])) >= (
+        15 if recall == "filter" else 8
+    )
     assert sum(bool(set(found) - {trial.label}) for found, trial in zip(said, reaches[64:])) <= 2
 
 
@@ -70,7 +75,10 @@ def test_any_rate_gives_the_same_alarm(models, reaches, rate):
         times = np.arange(0, track.duration, 1 / rate)
         poses = np.column_stack([np.interp(times, track.times, column) for column in track.poses.T])
         target, time = first_alarm(models(), track.times, track.poses)
-        assert first_alarm(models(), times, poses) == (target, pytest.approx(time, abs=models().task.step + 1 / rate + 0.021))
+        assert first_alarm(models(), times, poses) == (
+            target,
+            pytest.approx(time, abs=models().task.step + 1 / rate + 0.021),
+        )
 
 
 def test_gaps_and_glitches_raise_no_wrong_alarm(models, reaches):
@@ -79,7 +87,7 @@ def test_gaps_and_glitches_raise_no_wrong_alarm(models, reaches):
     for at in range(3, len(trial.track.times) - 30, 11):
         glitched = trial.track.poses.copy()
         glitched[at] = wrong.pose
-        kept = np.r_[:at, at + 20:len(glitched)]
+        kept = np.r_[:at, at + 20 : len(glitched)]
         for times, poses in ((trial.track.times, glitched), (trial.track.times[kept], trial.track.poses[kept])):
             assert {target for _, target, _ in events(models(), times, poses)} == {trial.label}
 
@@ -89,7 +97,7 @@ def test_a_second_loop_equals_the_first(models, reaches, recall):
     track = reaches[65].track
     once = events(models(recall), track.times, track.poses)
     twice = events(models(recall), np.tile(track.times, 2), np.tile(track.poses, (2, 1)))
-    assert once and twice[:len(once)] == once == twice[-len(once):]
+    assert once and twice[: len(once)] == once == twice[-len(once) :]
 
 
 @each_recall
@@ -113,29 +121,41 @@ def test_memory_stays_flat(models, reaches):
 def test_another_order_and_another_frame_give_the_same_decisions(models, reaches, recall):
     frame = geometry.make_pose((3, -2, 1), (0.4, -1, 2.5))
     targets = [replace(target, pose=geometry.compose(frame, target.pose)) for target in reaches[0].targets]
-    moved = [replace(t, targets=targets[::-1], track=Track(t.track.times, geometry.compose(frame, t.track.poses)))
-             for t in reaches]
+    moved = [
+        replace(t, targets=targets[::-1], track=Track(t.track.times, geometry.compose(frame, t.track.poses)))
+        for t in reaches
+    ]
     model = train(moved[:64][::-1], targets[::-1], TrainOptions(recall, 0.01 if recall == "filter" else 0.05))
     for here, there in zip(reaches[64:], moved[64:]):
-        assert events(model, there.track.times, there.track.poses) == events(models(recall), here.track.times, here.track.poses)
+        assert events(model, there.track.times, there.track.poses) == events(
+            models(recall), here.track.times, here.track.poses
+        )
 
 
 def test_yaw_may_cross_half_a_turn():
     def features(centre):
         poses = np.array([geometry.make_pose((0, y, 0), (0, 0, centre + y)) for y in np.linspace(-0.4, 0.4, 9)])
         return fit_features("y-yaw", True, poses, poses[:, None])(poses, poses[:, None])
+
     assert features(np.pi) == pytest.approx(features(0)) and features(0)[:, 1] == pytest.approx(np.linspace(0, 1, 9))
 
 
-@pytest.mark.parametrize(("names", "width"), [("position,orientation", 6), ("both", 4), ("raw-distance", 2), ("Y-Yaw", 2)])
+@pytest.mark.parametrize(
+    ("names", "width"), [("position,orientation", 6), ("both", 4), ("raw-distance", 2), ("Y-Yaw", 2)]
+)
 def test_features_are_chosen_by_name(reaches, names, width):
     model = train(reaches[:32], reaches[0].targets, TrainOptions("viterbi", features=names))
     assert model.paper.hmm.means.shape == (2, 6, width)
 
 
-@pytest.mark.parametrize(("count", "options", "message"), [
-    (2, {}, "2 reaches are too few"), (8, {"recall": "viterbi", "features": "colour"}, "choose from x, y"),
-    (8, {"recall": "viterbi", "window": 100}, "longer than the reaches")])
+@pytest.mark.parametrize(
+    ("count", "options", "message"),
+    [
+        (2, {}, "2 reaches are too few"),
+        (8, {"recall": "viterbi", "features": "colour"}, "choose from x, y"),
+        (8, {"recall": "viterbi", "window": 100}, "longer than the reaches"),
+    ],
+)
 def test_what_cannot_be_trained_is_explained(reaches, count, options, message):
     with pytest.raises(InputError, match=message):
         train(reaches[:count], reaches[0].targets, TrainOptions(**options))

@@ -1,4 +1,5 @@
 """`intent_predictor` as its own process."""
+
 import csv
 import json
 import signal
@@ -8,6 +9,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, Vector3
+from robonaut_predict.msg import IntentAlarm, IntentBelief, NamedPoses
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
@@ -19,7 +21,6 @@ from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import seconds_of
 from robonaut_predict.io.reach_data import ReachData, read_reach_data, write_reach_data
 from robonaut_predict.io.tracks import read_track
-from robonaut_predict.msg import IntentAlarm, IntentBelief, NamedPoses
 from robonaut_predict.nodes import conversions, qos
 
 
@@ -51,7 +52,9 @@ def live_equals_offline(ros, cli, tmp_path, trials, recall):
     assert cli("intent", "train", tmp_path / "taught", "-o", tmp_path / "m.yaml", "--recall", recall)[0] == 0
     with (tmp_path / "new" / "index.csv").open() as index:
         files = [tmp_path / "new" / row["file"] for row in csv.DictReader(index)]
-    offline = [json.loads(line) for line in cli("intent", "predict", tmp_path / "m.yaml", *files, "--json")[1].splitlines()]
+    offline = [
+        json.loads(line) for line in cli("intent", "predict", tmp_path / "m.yaml", *files, "--json")[1].splitlines()
+    ]
     starts = {str(file): 1_700_000_000 + 100 * i for i, file in enumerate(files)}
 
     ros.start("intent_predictor", model=tmp_path / "m.yaml", rate=100, input_timeout=60)
@@ -61,8 +64,11 @@ def live_equals_offline(ros, cli, tmp_path, trials, recall):
         play(ros, send, read_track(file), starts[str(file)], beliefs)
     ros.call("intent/reset")
     ros.pause(0.3)
-    wanted = [(event["target"], pytest.approx(starts[event["source"]] + event["time"], abs=1e-6, rel=0))
-              for event in offline if event["event"] == "alarm"]
+    wanted = [
+        (event["target"], pytest.approx(starts[event["source"]] + event["time"], abs=1e-6, rel=0))
+        for event in offline
+        if event["event"] == "alarm"
+    ]
     assert wanted and [(a.target, seconds_of(a.header.stamp)) for a in alarms if a.event == IntentAlarm.ALARM] == wanted
     assert [alarm.event for alarm in alarms] == [IntentAlarm.ALARM, IntentAlarm.RETRACT] * len(wanted)
 
@@ -79,30 +85,58 @@ def test_live_alarms_equal_offline_ones_on_real_tracks(ros, cli, tmp_path, data,
 
 def link(time, parent, child, pose):
     message = conversions.pose(pose)
-    return TransformStamped(header=conversions.header(time, parent), child_frame_id=child, transform=Transform(
-        translation=Vector3(x=message.position.x, y=message.position.y, z=message.position.z), rotation=message.orientation))
+    return TransformStamped(
+        header=conversions.header(time, parent),
+        child_frame_id=child,
+        transform=Transform(
+            translation=Vector3(x=message.position.x, y=message.position.y, z=message.position.z),
+            rotation=message.orientation,
+        ),
+    )
 
 
 def test_hand_and_tags_by_tf_in_a_looped_replay(ros, tmp_path, model, models, reaches):
     trial, tool = reaches[64], geometry.make_pose((0, 0, 0.1), (0, 1, 0))
     (tmp_path / "targets.csv").write_text("label,x,y,z,frame\nhorizontal,0,0,0,horizontal\nvertical,0,0,0,vertical\n")
-    ros.start("intent_predictor", "/tf:=tf", "/tf_static:=tf_static", model=model, targets=tmp_path / "targets.csv",
-              ee_frame="tool", fixed_frame="base", input_timeout=60)
-    alarms, health, tf = ros.listen(IntentAlarm, "intent/alarm"), ros.health("intent_predictor"), ros.speak(TFMessage, "tf")
+    ros.start(
+        "intent_predictor",
+        "/tf:=tf",
+        "/tf_static:=tf_static",
+        model=model,
+        targets=tmp_path / "targets.csv",
+        ee_frame="tool",
+        fixed_frame="base",
+        input_timeout=60,
+    )
+    alarms, health, tf = (
+        ros.listen(IntentAlarm, "intent/alarm"),
+        ros.health("intent_predictor"),
+        ros.speak(TFMessage, "tf"),
+    )
     ros.until(lambda: "no transform from 'base' to horizontal (TF frame horizontal)" in health()[0])
     ros.speak(TFMessage, "tf_static", qos=qos.LATCHED).publish(TFMessage(transforms=[link(0, "wrist", "tool", tool)]))
     ros.pause(0.3)
     for _ in range(2):
         tf.publish(TFMessage(transforms=[link(50, "base", target.label, target.pose) for target in trial.targets]))
-        play(ros, lambda time, pose: tf.publish(TFMessage(transforms=[
-            link(time, "base", "wrist", geometry.compose(pose, geometry.invert(tool)))])), trial.track, 50)
+        play(
+            ros,
+            lambda time, pose: tf.publish(
+                TFMessage(transforms=[link(time, "base", "wrist", geometry.compose(pose, geometry.invert(tool)))])
+            ),
+            trial.track,
+            50,
+        )
     ros.until(lambda: len(alarms) == 3)
     wanted = Predictor(models()).feed(trial.track.times, trial.track.poses)[0]
-    assert [(a.target, seconds_of(a.header.stamp)) for a in alarms[::2]] == [(wanted.target, pytest.approx(50 + wanted.time))] * 2
+    assert [(a.target, seconds_of(a.header.stamp)) for a in alarms[::2]] == [
+        (wanted.target, pytest.approx(50 + wanted.time))
+    ] * 2
 
 
 def test_moving_targets_sim_time_and_zero_stamps(ros, model, reaches):
-    ros.start("intent_predictor", "/clock:=clock", model=model, use_sim_time=True, fixed_frame="world", input_timeout=60)
+    ros.start(
+        "intent_predictor", "/clock:=clock", model=model, use_sim_time=True, fixed_frame="world", input_timeout=60
+    )
     alarms, send, clock = ros.listen(IntentAlarm, "intent/alarm"), sender(ros), ros.speak(Clock, "clock")
     moved = conversions.named_poses({"cup": reaches[64].target.pose}, 0, "world")
     moved.removed = [reaches[64].label]
@@ -139,10 +173,17 @@ def test_markers_silence_and_dropped_poses(ros, model, reaches):
     assert process.wait(30) == 0
 
 
-@pytest.mark.parametrize(("node", "parameters", "message"), [
-    ("intent_predictor", {}, "'model' is required"), ("intent_predictor", {"model": "gone.yaml"}, "gone.yaml: No such file"),
-    ("intent_predictor", {"rate": "fast"}, "rate is 'fast'"), ("skill_executor", {"workspace": []}, "workspace is required"),
-    ("execution_monitor", {}, "'skills' is required"), ("handover", {}, "with a skill column")])
+@pytest.mark.parametrize(
+    ("node", "parameters", "message"),
+    [
+        ("intent_predictor", {}, "'model' is required"),
+        ("intent_predictor", {"model": "gone.yaml"}, "gone.yaml: No such file"),
+        ("intent_predictor", {"rate": "fast"}, "rate is 'fast'"),
+        ("skill_executor", {"workspace": []}, "workspace is required"),
+        ("execution_monitor", {}, "'skills' is required"),
+        ("handover", {}, "with a skill column"),
+    ],
+)
 def test_bad_parameters_get_one_clear_line(ros, node, parameters, message):
     process = ros.start(node, ready=False, **parameters)
     assert process.wait(60) == 2 and message in ros.log(process)

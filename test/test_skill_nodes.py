@@ -1,4 +1,5 @@
 """`keyframe_recorder` and `execution_monitor` as their own processes."""
+
 import json
 import resource
 import signal
@@ -11,6 +12,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped
+from robonaut_predict.msg import KeyframeEvent, KeyframeScore, NamedPoses, Verdict
 from sensor_msgs.msg import CompressedImage, Image, JointState
 
 from robonaut_predict import geometry
@@ -19,7 +21,6 @@ from robonaut_predict.io.images import read_image
 from robonaut_predict.io.runs import read_runs, read_skill_data
 from robonaut_predict.io.scenes import write_scene
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.msg import KeyframeEvent, KeyframeScore, NamedPoses, Verdict
 from robonaut_predict.nodes import conversions
 from robonaut_predict.perception.scene import pack
 
@@ -31,15 +32,21 @@ class Studio:
 
     def __init__(self, ros, listeners=1, kind=Image, reliable=True):
         self.ros, self.stamp, self.kind = ros, 1000.0, kind
-        self.camera, self.arm = ros.speak(kind, "image", reliable, listeners), ros.create_publisher(PoseStamped, "ee_pose", 100)
+        self.camera, self.arm = (
+            ros.speak(kind, "image", reliable, listeners),
+            ros.create_publisher(PoseStamped, "ee_pose", 100),
+        )
 
     def show(self, image):
         self.stamp += 1
         for late in (-0.05, 0, 0.05):  # x says which pose it was
             self.arm.publish(conversions.pose_stamped(geometry.make_pose((late, 0, 0.3)), self.stamp + late, "base"))
         self.ros.pause(0.03)  # or the image can push best-effort poses out of shared memory
-        self.camera.publish(conversions.image(image, self.stamp) if self.kind is Image else
-                            CompressedImage(header=conversions.header(self.stamp), format="jpeg", data=pack(image)))
+        self.camera.publish(
+            conversions.image(image, self.stamp)
+            if self.kind is Image
+            else CompressedImage(header=conversions.header(self.stamp), format="jpeg", data=pack(image))
+        )
 
     def record(self, images):
         self.ros.call("recorder/start")
@@ -63,6 +70,7 @@ def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
     def checked(folders):
         lines = cli("skill", "check", tmp_path / "cube.yaml", *folders, "--json")[1].splitlines()
         return [(found["verdict"], found["reason"]) for found in map(json.loads, lines)]
+
     live = [(conversions.VERDICT_NAMES[verdict.verdict], verdict.reason) for verdict in verdicts]
     assert live == checked(runs) and [verdict.run_id for verdict in verdicts] == [run.name for run in runs]
     assert checked(v.saved_run for v in verdicts if v.saved_run) == [found for found in live if found[0] != "success"]
@@ -72,20 +80,33 @@ def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
 
 def test_live_verdicts_equal_offline_ones_on_generated_images(ros, cli, tmp_path):
     write_scene(tmp_path / "scene.yaml", pictures.SCENE.objects)
-    assert live_equals_offline(ros, cli, tmp_path, tmp_path / "scene.yaml", map(pictures.images, range(4)),
-                               [GOOD, GOOD[:3], [GOOD[0], GOOD[1] // 100]]) == ["success", "failure", "unknown"]
+    assert live_equals_offline(
+        ros,
+        cli,
+        tmp_path,
+        tmp_path / "scene.yaml",
+        map(pictures.images, range(4)),
+        [GOOD, GOOD[:3], [GOOD[0], GOOD[1] // 100]],
+    ) == ["success", "failure", "unknown"]
 
 
 def test_live_verdicts_equal_offline_ones_on_real_images(ros, cli, tmp_path, data):
     runs = sorted(read_skill_data(data / "skill" / "cube_in_bowl"), key=lambda pair: not pair[1])
-    found = live_equals_offline(ros, cli, tmp_path, data / "skill" / "cube_in_bowl" / "scene.yaml",
-                                [run.images for run, _ in runs[:4]], [run.images for run, _ in runs[4:]])
+    found = live_equals_offline(
+        ros,
+        cli,
+        tmp_path,
+        data / "skill" / "cube_in_bowl" / "scene.yaml",
+        [run.images for run, _ in runs[:4]],
+        [run.images for run, _ in runs[4:]],
+    )
     assert found == ["success" if worked else "failure" for _, worked in runs[4:]]
 
 
 def test_a_keyframe_holds_what_belongs_together_and_survives_a_kill(ros, tmp_path):
-    process = ros.start("keyframe_recorder", output=tmp_path / "runs", skill="../cube", teacher="no", input_timeout=30,
-                        image_timeout=30)
+    process = ros.start(
+        "keyframe_recorder", output=tmp_path / "runs", skill="../cube", teacher="no", input_timeout=30, image_timeout=30
+    )
     with pytest.raises(Refused, match="start one first"):
         ros.call("recorder/keyframe")
     folder = Path(ros.call("recorder/start").split()[-1])
@@ -109,7 +130,8 @@ def test_a_keyframe_holds_what_belongs_together_and_survives_a_kill(ros, tmp_pat
     (run,) = read_runs(folder)
     assert folder.parent == tmp_path / "runs" and (run.info.frame, run.info.teacher) == ("base", "no")
     assert [(k.stamp, k.pose[0], k.gripper, k.targets["cube"][0]) for k in run.keyframes] == [
-        (stamp, 0, 0.25, 0.5) for stamp in (1001, 1002, 1003)]
+        (stamp, 0, 0.25, 0.5) for stamp in (1001, 1002, 1003)
+    ]
     assert [keyframe.trajectory is not None for keyframe in run.keyframes] == [False, False, True]
     assert all(image.shape == GOOD[0].shape for image in run.images)
 
@@ -118,7 +140,9 @@ def test_a_stale_or_mono_image_is_refused_and_the_recorder_lives(ros, tmp_path):
     process = ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=2)
     studio = Studio(ros)
     ros.call("recorder/start")
-    studio.camera.publish(Image(header=conversions.header(1), height=2, width=2, step=2, encoding="mono8", data=bytes(4)))
+    studio.camera.publish(
+        Image(header=conversions.header(1), height=2, width=2, step=2, encoding="mono8", data=bytes(4))
+    )
     with pytest.raises(Refused, match="mono8"):
         ros.call("recorder/keyframe")
     studio.show(GOOD[0])
@@ -136,9 +160,18 @@ def test_a_stale_or_mono_image_is_refused_and_the_recorder_lives(ros, tmp_path):
 def test_skill_teach_drives_the_recorder(ros, tmp_path):
     ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=60)
     Studio(ros).show(GOOD[0])
-    done = subprocess.run(["robonaut-predict", "skill", "teach", "--namespace", ros.get_namespace(), "--keys", "keyframe=k"],
-                          input="kskkufq", capture_output=True, text=True, timeout=60)
-    assert done.returncode == 0 and "keyframe REFUSED" in done.stdout and "keyframe 2: 480x360 image; hand at" in done.stdout
+    done = subprocess.run(
+        ["robonaut-predict", "skill", "teach", "--namespace", ros.get_namespace(), "--keys", "keyframe=k"],
+        input="kskkufq",
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (
+        done.returncode == 0
+        and "keyframe REFUSED" in done.stdout
+        and "keyframe 2: 480x360 image; hand at" in done.stdout
+    )
     assert len(read_runs(tmp_path / "runs" / "skill_001")[0].keyframes) == 1
 
 
@@ -150,7 +183,12 @@ def test_the_monitor_never_succeeds_on_a_stale_image_or_a_run_it_joined_late(ros
 
     def run(run_id, images, start=True, skill="cube", undo=False):
         def tell(event):
-            events.publish(KeyframeEvent(header=conversions.header(studio.stamp), event=event, skill=skill, target="t", run_id=run_id))
+            events.publish(
+                KeyframeEvent(
+                    header=conversions.header(studio.stamp), event=event, skill=skill, target="t", run_id=run_id
+                )
+            )
+
         if start:
             tell(KeyframeEvent.START)
         for image in images:
@@ -166,7 +204,10 @@ def test_the_monitor_never_succeeds_on_a_stale_image_or_a_run_it_joined_late(ros
         return verdicts[-1]
 
     assert run("a", [*GOOD, GOOD[0]], undo=True).verdict == Verdict.SUCCESS and verdicts[0].target == "t"
-    for found, words in ((run("b", [*GOOD, None]), "no image on"), (run("c", GOOD, start=False), "did not see this run start"),
-                         (run("d", GOOD, skill="pour"), "'pour' is not one of cube")):
+    for found, words in (
+        (run("b", [*GOOD, None]), "no image on"),
+        (run("c", GOOD, start=False), "did not see this run start"),
+        (run("d", GOOD, skill="pour"), "'pour' is not one of cube"),
+    ):
         assert found.verdict == Verdict.UNKNOWN and words in found.reason
     assert overlays[-1].width == 2 * 480

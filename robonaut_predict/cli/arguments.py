@@ -1,4 +1,5 @@
 """Command-line options from `Settings` classes."""
+
 from __future__ import annotations
 
 import argparse
@@ -15,8 +16,12 @@ def add_settings(parser: argparse.ArgumentParser, *classes: type[Settings], with
     for spec in (spec for cls in classes for spec in fields(cls) if spec.name not in without):
         usual = ",".join(map("{:g}".format, spec.default)) if isinstance(spec.default, tuple) else spec.default
         kind = "|".join(spec.metadata["choices"]) or ("TEXT" if isinstance(spec.default, str) else "N")
-        parser.add_argument("--" + spec.name.replace("_", "-"), default=spec.default, metavar=kind,
-                            help=spec.metadata["description"] + (f" (default {usual})" if usual else ""))
+        parser.add_argument(
+            "--" + spec.name.replace("_", "-"),
+            default=spec.default,
+            metavar=kind,
+            help=spec.metadata["description"] + (f" (default {usual})" if usual else ""),
+        )
 
 
 def settings_from(arguments: argparse.Namespace, cls: type[S]) -> S:

@@ -1,4 +1,5 @@
 """`robonaut-predict demo`."""
+
 from __future__ import annotations
 
 import os
@@ -25,17 +26,22 @@ def demo(arguments: Namespace) -> None:
                 simulator = stage.start(Simulator)
             except (InputError, ModuleNotFoundError) as error:
                 reach_for_handrails(stage)
-                stage.say(f"That was the intent half alone: {error}" + "; install mujoco" * isinstance(error, ImportError))
+                stage.say(
+                    f"That was the intent half alone: {error}" + "; install mujoco" * isinstance(error, ImportError)
+                )
                 return
             from ..demo import episodes, lessons, souvenirs
+
             lessons.train_predictor(stage, simulator.table)
             skills = lessons.teach_skills(stage, simulator)
             play = episodes.Play(stage, simulator)
             with souvenirs.Recording(stage, lambda: simulator.table.time, lambda: play.caption) as recording:
                 endings = [play.run(episode) for episode in episodes.EPISODES]
             souvenirs.write_report(stage, skills, endings, recording.animation())
-            stage.say(f"Open {stage.out / 'report.html'}. To see the alarms again: robonaut-predict intent predict "
-                      f"{stage.out / 'intent.yaml'} {stage.out / 'bag'}")
+            stage.say(
+                f"Open {stage.out / 'report.html'}. To see the alarms again: robonaut-predict intent predict "
+                f"{stage.out / 'intent.yaml'} {stage.out / 'bag'}"
+            )
         except Refused as refusal:
             raise InputError(f"the demo was refused a step: {refusal}") from refusal
         finally:

@@ -1,4 +1,5 @@
 """The `intent` commands. Each imports what it alone needs."""
+
 from __future__ import annotations
 
 from argparse import Namespace
@@ -14,6 +15,7 @@ from ..intent.model import IntentModel
 from ..intent.options import BagTopics, ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
 from ..intent.session import Session, predict_track
+from ..intent.trials import Trial
 from ..io.bags import Bag, is_bag
 from ..io.files import check_free, naming, write_whole
 from ..io.intent_model import load_intent_model, save_intent_model
@@ -27,11 +29,12 @@ from .output import note, print_json, print_table, progress
 
 def extract(arguments: Namespace) -> None:
     from ..intent import extraction
+
     check_free(arguments.output)
     if len(arguments.operator) not in (0, 1, len(arguments.bags)):
         raise InputError(f"give --operator once, or once for each of the {len(arguments.bags)} bags")
     targets = read_targets(arguments.targets) if arguments.targets else []
-    trials, frame = [], ""
+    trials, frame = list[Trial](), ""
     for number, path in enumerate(progress(arguments.bags, len(arguments.bags), "reading")):
         world = World(settings_from(arguments, WorldSettings), targets, frame)
         with naming(path):
@@ -39,16 +42,22 @@ def extract(arguments: Namespace) -> None:
                 with Bag(path) as bag:
                     recording = read_recording(bag, world, settings_from(arguments, BagTopics))
             else:
-                recording = extraction.Recording(tidy(read_track(path)), {
-                    label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()})
+                recording = extraction.Recording(
+                    tidy(read_track(path)),
+                    {label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()},
+                )
             if not recording.places:
                 raise InputError("has no targets topic, and no target's TF frame; give their places with --targets")
         operator = arguments.operator[number % len(arguments.operator)] if arguments.operator else ""
-        found = extraction.extract(recording, settings_from(arguments, ExtractOptions), operator, f"{number + 1}_{path.name}")
+        found = extraction.extract(
+            recording, settings_from(arguments, ExtractOptions), operator, f"{number + 1}_{path.name}"
+        )
         counts = Counter(trial.label for trial in found.trials if trial.is_reach)
-        print(f"{path}: {counts.total()} reaches ({', '.join(f'{n} {label}' for label, n in sorted(counts.items()))}), "
-              f"by {'the gripper closing' if found.by_gripper else 'dwells, since no gripper moves'}; "
-              f"{len(found.trials) - counts.total()} stretches of other motion")
+        print(
+            f"{path}: {counts.total()} reaches ({', '.join(f'{n} {label}' for label, n in sorted(counts.items()))}), "
+            f"by {'the gripper closing' if found.by_gripper else 'dwells, since no gripper moves'}; "
+            f"{len(found.trials) - counts.total()} stretches of other motion"
+        )
         for time, reason in found.skipped:
             print(f"  skipped at {time:.1f} s: {reason}")
         for target in targets:
@@ -57,8 +66,9 @@ def extract(arguments: Namespace) -> None:
         _report_dropped(path, world.dropped)
         trials, frame = trials + found.trials, world.frame
     if not any(trial.is_reach for trial in trials):
-        raise InputError(f"{arguments.bags[0]}: no reach was found; check the targets' frame, --grasp-distance and "
-                         "--gripper-topic")
+        raise InputError(
+            f"{arguments.bags[0]}: no reach was found; check the targets' frame, --grasp-distance and --gripper-topic"
+        )
     seen = {target.label: target for trial in trials[::-1] for target in trial.targets}
     write_reach_data(arguments.output, ReachData(trials, list((seen | {t.label: t for t in targets}).values()), frame))
     print(f"wrote {arguments.output}")
@@ -66,6 +76,7 @@ def extract(arguments: Namespace) -> None:
 
 def simulate(arguments: Namespace) -> None:
     from ..sim.operator import HANDRAILS, simulate_reaches
+
     trials = simulate_reaches(operators=8, each=15, seed=0)
     write_reach_data(arguments.output, ReachData(trials, HANDRAILS))
     print(f"wrote {len(trials)} simulated reaches to {arguments.output}")
@@ -73,6 +84,7 @@ def simulate(arguments: Namespace) -> None:
 
 def train(arguments: Namespace) -> None:
     from ..intent import training
+
     options = settings_from(arguments, TrainOptions)
     check_free(arguments.output, arguments.force)
     data = read_reach_data(arguments.data)
@@ -86,20 +98,26 @@ def train(arguments: Namespace) -> None:
 
 def _print_support(model: IntentModel, rate: float | None = None) -> None:
     from ..intent.thresholds import interval
+
     assert model.support
     count, false, missed = model.support.reaches, model.support.false_alarms, model.support.missed
     low, high = interval(false, count)
-    print(f"held out by {model.support.split_by}: {false} false alarms in {count} reaches ({false / count:.1%}; "
-          f"95% interval {low:.1%} to {high:.1%}), and {missed} missed")
+    print(
+        f"held out by {model.support.split_by}: {false} false alarms in {count} reaches ({false / count:.1%}; "
+        f"95% interval {low:.1%} to {high:.1%}), and {missed} missed"
+    )
     if rate and high > rate:
-        print(f"These data can support a false-alarm rate of {high:.1%}; the {rate:.1%} asked for is an estimate. "
-              f"Showing it takes at least {np.log(0.025) / np.log(1 - rate):.0f} reaches.")
+        print(
+            f"These data can support a false-alarm rate of {high:.1%}; the {rate:.1%} asked for is an estimate. "
+            f"Showing it takes at least {np.log(0.025) / np.log(1 - rate):.0f} reaches."
+        )
     if model.support.split_by == "trial":
         print("With one operator, these figures say nothing of another.")
 
 
 def _warn_of_leaks(data: ReachData) -> None:
     from ..intent.evaluation import leak_warnings
+
     for warning in leak_warnings(data.trials):
         note(warning)
 
@@ -114,7 +132,7 @@ def predict(arguments: Namespace) -> None:
             predictor = session.predictor
             if predictor.dropped[NO_ORIENTATION] and not predictor.stepped:
                 raise InputError("has no orientation (qx, qy, qz, qw), and the model was trained with it")
-            if not (predictor.labels or session.holding or session.world.targets.poses and not model.paper):
+            if not (predictor.labels or session.holding or (session.world.targets.poses and not model.paper)):
                 raise InputError("does not say where the model's targets are; give their places with --targets")
         _report_dropped(path, session.world.dropped + predictor.dropped)
 
@@ -133,8 +151,14 @@ def _print_events(path: Path, events: Iterable[Event], as_json: bool) -> None:
     event = None
     for event in events:
         if as_json:
-            print_json(source=str(path), **{**event._asdict(), "confidence": round(event.confidence, 6),
-                                            "time_to_grasp": round(event.time_to_grasp, 3)})
+            print_json(
+                source=str(path),
+                **{
+                    **event._asdict(),
+                    "confidence": round(event.confidence, 6),
+                    "time_to_grasp": round(event.time_to_grasp, 3),
+                },
+            )
         else:
             left = f", grasp in about {event.time_to_grasp:.1f} s" if event.time_to_grasp >= 0 else ""
             print(f"{path}: {event.time:.3f} s {event.event} {event.target} (confidence {event.confidence:.3f}{left})")
@@ -150,6 +174,7 @@ def _report_dropped(path: Path, dropped: Counter[str]) -> None:
 def evaluate(arguments: Namespace) -> None:
     from ..intent import evaluation
     from ..report.intent_tables import results_table
+
     options = settings_from(arguments, TrainOptions)
     data = read_reach_data(arguments.data)
     with naming(arguments.data):
@@ -164,12 +189,14 @@ def evaluate(arguments: Namespace) -> None:
         print_table(results_table(found))
     if arguments.report:
         from ..report.intent_evaluation import evaluation_page
+
         write_whole(arguments.report, evaluation_page(str(arguments.data), found))
 
 
 def tune(arguments: Namespace) -> None:
     from ..intent import tuning
     from ..report.intent_tables import tuning_tables
+
     options = settings_from(arguments, TuneOptions)
     check_free(arguments.output, arguments.force)
     data = read_reach_data(arguments.data)
@@ -184,4 +211,5 @@ def tune(arguments: Namespace) -> None:
     _warn_of_leaks(data)
     if arguments.report:
         from ..report.intent_tuning import tuning_page
+
         write_whole(arguments.report, tuning_page(str(arguments.data), found))

@@ -1,4 +1,5 @@
 """Front ends with one key for each action: `skill teach` and `console`."""
+
 from __future__ import annotations
 
 import os
@@ -29,8 +30,9 @@ def teach(arguments: Namespace) -> None:
     with ros():
         client = Client("teach", arguments.namespace)
         try:
-            values = client.ask("keyframe_recorder/get_parameters", GetParameters,
-                                names=["gripper_open", "gripper_closed"]).values
+            values = client.ask(
+                "keyframe_recorder/get_parameters", GetParameters, names=["gripper_open", "gripper_closed"]
+            ).values
         except Refused as refusal:
             raise InputError(f"{refusal} Start it with: ros2 launch robonaut_predict teach.launch.py") from None
         opened, closed = (value.double_value or float(value.integer_value) for value in values)
@@ -38,11 +40,21 @@ def teach(arguments: Namespace) -> None:
         def grip(position: float) -> str:
             return f"gripper at {client.grip(position, arguments.gripper_action):.3f}"
 
-        keys = {"start": "s", "keyframe": "space", "trajectory": "t", "undo": "u", "finish": "f", "discard": "d",
-                "capture_background": "b"}
+        keys = {
+            "start": "s",
+            "keyframe": "space",
+            "trajectory": "t",
+            "undo": "u",
+            "finish": "f",
+            "discard": "d",
+            "capture_background": "b",
+        }
         actions: Actions = {name: (key, partial(client.call, f"recorder/{name}")) for name, key in keys.items()}
-        _serve(client, actions | {"open": ("o", partial(grip, opened)), "close": ("c", partial(grip, closed))},
-               arguments.keys)
+        _serve(
+            client,
+            actions | {"open": ("o", partial(grip, opened)), "close": ("c", partial(grip, closed))},
+            arguments.keys,
+        )
 
 
 def console(arguments: Namespace) -> None:
@@ -59,9 +71,16 @@ def console(arguments: Namespace) -> None:
     with ros():
         client, keys = Client("console", arguments.namespace), _Keys()
         client.create_subscription(ControlState, "handover/state", show, qos.STATE)
-        _serve(client, {"confirm": ("enter", lambda: client.call("handover/confirm", Confirm, offer_id=shown.offer_id)),
-                        "abort": ("space", partial(client.call, "handover/abort")),
-                        "clutch": ("c", partial(client.call, "handover/clutch"))}, arguments.keys, keys)
+        _serve(
+            client,
+            {
+                "confirm": ("enter", lambda: client.call("handover/confirm", Confirm, offer_id=shown.offer_id)),
+                "abort": ("space", partial(client.call, "handover/abort")),
+                "clutch": ("c", partial(client.call, "handover/clutch")),
+            },
+            arguments.keys,
+            keys,
+        )
 
 
 class _Keys:
@@ -87,7 +106,9 @@ def _serve(client: Client, actions: Actions, changes: str, keys: _Keys | None = 
     keys, bound = keys or _Keys(), {name: key for name, (key, _) in actions.items()} | {"quit": "q"}
     for name, _, key in (change.strip().lower().partition("=") for change in changes.split(",") if change):
         if name not in bound or len(_NAMED.get(key, key)) != 1:
-            raise InputError(f"--keys takes ACTION=KEY, with one of {listing(bound)} and one character, space, enter or tab")
+            raise InputError(
+                f"--keys takes ACTION=KEY, with one of {listing(bound)} and one character, space, enter or tab"
+            )
         bound = {other: old for other, old in bound.items() if old != key} | {name: key}
     print("   ".join(f"[{key}] {name.replace('_', ' ')}" for name, key in bound.items()), flush=True)
     names = {_NAMED.get(key, key): name for name, key in bound.items()} | {"\x04": "quit"}

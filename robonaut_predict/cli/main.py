@@ -1,4 +1,5 @@
 """`robonaut-predict`. A command's module is imported only when it runs, which keeps `--help` quick."""
+
 from __future__ import annotations
 
 import argparse
@@ -20,12 +21,16 @@ _MISSING = {"rclpy": "this command needs a sourced ROS 2", "mujoco": "install mu
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="robonaut-predict", description="Predict grasps, learn skills, and check "
-                                     "executions. Exit status: 0 done, 1 a checked run was no success, 2 bad input.")
+    parser = argparse.ArgumentParser(
+        prog="robonaut-predict",
+        description="Predict grasps, learn skills, and check "
+        "executions. Exit status: 0 done, 1 a checked run was no success, 2 bad input.",
+    )
     top = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(group: argparse._SubParsersAction, name: str, runs: str, description: str,
-                *shared: str) -> argparse.ArgumentParser:
+    def command(
+        group: argparse._SubParsersAction, name: str, runs: str, description: str, *shared: str
+    ) -> argparse.ArgumentParser:
         sub = group.add_parser(name, help=description, description=description)
         sub.set_defaults(runs=runs)
         if "file" in shared:
@@ -41,13 +46,16 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     intent = top.add_parser("intent", help="which target the operator is reaching for").add_subparsers(
-        required=True, metavar="COMMAND")
+        required=True, metavar="COMMAND"
+    )
     sub = command(intent, "extract", "intent.extract", "cut bags into labelled reaches")
     sub.add_argument("bags", type=Path, nargs="+", metavar="BAG", help="bags, or long track files")
     sub.add_argument("--targets", type=Path, metavar="FILE", help="needed unless the bags have a targets topic")
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
     sub.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each bag")
-    add_settings(sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic", "gripper_open", "gripper_closed"))
+    add_settings(
+        sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic", "gripper_open", "gripper_closed")
+    )
     sub = command(intent, "train", "intent.train", "learn a model from reaches", "file")
     sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
     add_settings(sub, TrainOptions)
@@ -68,8 +76,12 @@ def build_parser() -> argparse.ArgumentParser:
     skill = top.add_parser("skill", help="learn and check skills").add_subparsers(required=True, metavar="COMMAND")
     sub = command(skill, "scene", "skill.scene", "pick the objects' colours from an image, and draw a preview", "file")
     sub.add_argument("image", type=Path, metavar="IMAGE", help="such as a demonstration's first keyframe")
-    sub.add_argument("objects", nargs="*", metavar="NAME=X,Y", help="a pixel on each object; with none, the preview "
-                     "is the image with a grid to read pixels from")
+    sub.add_argument(
+        "objects",
+        nargs="*",
+        metavar="NAME=X,Y",
+        help="a pixel on each object; with none, the preview is the image with a grid to read pixels from",
+    )
     sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table")
     sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys", "keys")
     sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the GripperCommand action")
@@ -86,7 +98,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")
     sub.add_argument("data", type=Path, metavar="DATA", help="a folder with scene.yaml and index.csv")
 
-    sub = command(top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys", "keys")
+    sub = command(
+        top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys", "keys"
+    )
     sub = command(top, "demo", "demo.demo", "run the whole loop on the simulator, through the real nodes")
     sub.add_argument("--out", type=Path, default=Path("demo_output"), metavar="DIR", help="where the results go")
     return parser

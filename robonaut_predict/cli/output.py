@@ -1,4 +1,5 @@
 """Printing: results on stdout, everything else on stderr."""
+
 from __future__ import annotations
 
 import json
@@ -14,8 +15,14 @@ def note(text: str) -> None:
 
 def print_json(**values: Any) -> None:
     """JSON has no NaN, so it becomes null."""
-    print(json.dumps({key: None if isinstance(value, float) and not math.isfinite(value) else value
-                      for key, value in values.items()}))
+    print(
+        json.dumps(
+            {
+                key: None if isinstance(value, float) and not math.isfinite(value) else value
+                for key, value in values.items()
+            }
+        )
+    )
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -23,6 +30,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
+
     table = Table(*rows[0], box=box.SIMPLE_HEAD)
     for row in rows[1:]:
         table.add_row(*row)
@@ -34,4 +42,5 @@ def progress(items: Iterable[Any], total: int, what: str) -> Iterable[Any]:
         return items
     from rich.console import Console
     from rich.progress import track
+
     return track(items, what, total, console=Console(stderr=True), transient=True)

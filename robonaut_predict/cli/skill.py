@@ -1,4 +1,5 @@
 """The `skill` commands that need no ROS. Each imports what it alone needs."""
+
 from __future__ import annotations
 
 import os
@@ -24,6 +25,7 @@ from .output import print_json, print_table, progress
 def scene(arguments: Namespace) -> None:
     from ..perception.picking import pick_colour
     from ..report.pictures import scene_preview
+
     image, colours = read_image(arguments.image), {}
     preview = arguments.output.with_suffix(".preview.png")
     for text in arguments.objects:
@@ -39,22 +41,32 @@ def scene(arguments: Namespace) -> None:
             background = os.path.relpath(arguments.background, arguments.output.parent)
         write_scene(arguments.output, colours, background)
     write_whole(preview, pack(scene_preview(image, colours), ".png"))
-    print(f"wrote {arguments.output}; check the outlines in {preview}" if colours else
-          f"read a pixel on each object from {preview}, then run this again with NAME=X,Y for each")
+    print(
+        f"wrote {arguments.output}; check the outlines in {preview}"
+        if colours
+        else f"read a pixel on each object from {preview}, then run this again with NAME=X,Y for each"
+    )
 
 
 def learn(arguments: Namespace) -> None:
     from ..report.skill_tables import summary
     from ..skill import learning
+
     options = settings_from(arguments, LearnOptions)
     check_free(arguments.output, arguments.force)
     found = read_scene(arguments.scene) if arguments.scene else None
     sources = settings_from(arguments, WorldSettings), settings_from(arguments, BagTopics)
-    runs = [run for path in progress(arguments.inputs, len(arguments.inputs), "reading")
-            for run in read_runs(path, *sources)]
+    runs = [
+        run
+        for path in progress(arguments.inputs, len(arguments.inputs), "reading")
+        for run in read_runs(path, *sources)
+    ]
     skipped = [run.source for run in runs if run.info.stopped]
-    skill = learning.learn([run for run in runs if not run.info.stopped], found,
-                           replace(options, name=options.name or arguments.output.stem))
+    skill = learning.learn(
+        [run for run in runs if not run.info.stopped],
+        found,
+        replace(options, name=options.name or arguments.output.stem),
+    )
     save_skill(arguments.output, skill)
     print(f"wrote {arguments.output} from {len(runs) - len(skipped)} demonstrations")
     print("\n".join([*summary(skill), *(f"{source} was left out: it was discarded or stopped." for source in skipped)]))
@@ -81,6 +93,7 @@ def check(arguments: Namespace) -> int:
 def show(arguments: Namespace) -> None:
     from ..report.skill_pages import skill_page
     from ..report.skill_tables import skill_tables, summary
+
     skill = load_skill(arguments.model)
     print("\n".join(summary(skill)))
     for rows in skill_tables(skill).values():
@@ -92,15 +105,19 @@ def show(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     from ..report.skill_tables import study_tables
     from ..skill import evaluation
+
     found, runs = read_scene(arguments.data / "scene.yaml"), read_skill_data(arguments.data)
     with naming(arguments.data):
         study = evaluation.evaluate(found, runs, progress)
     if arguments.json:
-        print_json(split_by=study.split_by, runs=len(runs), **{f"{kind}_right": study.right(kind) for kind in evaluation.KINDS})
+        print_json(
+            split_by=study.split_by, runs=len(runs), **{f"{kind}_right": study.right(kind) for kind in evaluation.KINDS}
+        )
     else:
         for title, rows in study_tables(study).items():
             print(title)
             print_table(rows)
     if arguments.report:
         from ..report.skill_pages import study_page
+
         write_whole(arguments.report, study_page(str(arguments.data), study))

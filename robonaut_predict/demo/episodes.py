@@ -1,4 +1,5 @@
 """The demo's second act: a simulated operator works with the predictor, hand-over, executor and monitor."""
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -33,9 +34,11 @@ class Episode(NamedTuple):
     disturbance: str = "none"
 
 
-EPISODES = (Episode("The operator goes for the red block, then changes their mind", "close_box", 11, "red"),
-            Episode("The operator reaches for the red block", "place_blocks", 12),
-            Episode("The same again, but the gripper will let a block slip", "place_blocks", 13, disturbance="slip"))
+EPISODES = (
+    Episode("The operator goes for the red block, then changes their mind", "close_box", 11, "red"),
+    Episode("The operator reaches for the red block", "place_blocks", 12),
+    Episode("The same again, but the gripper will let a block slip", "place_blocks", 13, disturbance="slip"),
+)
 
 
 class Ending(NamedTuple):
@@ -68,8 +71,15 @@ class Play:
     def run(self, episode: Episode) -> Ending:
         stage, target = self._stage, TARGETS[episode.skill]
         stage.say(f"--- {episode.title}")
-        set_parameters(self._simulator, seed=episode.seed, teacher_side=0, speed=1.0, camera_rate=5.0,
-                       disturbance=episode.disturbance, disturbed_skill=episode.skill)
+        set_parameters(
+            self._simulator,
+            seed=episode.seed,
+            teacher_side=0,
+            speed=1.0,
+            camera_rate=5.0,
+            disturbance=episode.disturbance,
+            disturbed_skill=episode.skill,
+        )
         stage.call("simulator/reset")
         self._pose = HOME
         self._rest(0.8)
@@ -93,11 +103,15 @@ class Play:
 
     def _reach(self, target: str) -> None:
         """Until it is on offer, and for a moment of reaction after that."""
+
         def offered() -> bool:
             return bool(self._state.offer_id) and self._state.target == target
-        poses = self._operator.move(self._pose, geometry.compose(self._table.layout[target], APPROACH[target]), self._rng)
+
+        poses = self._operator.move(
+            self._pose, geometry.compose(self._table.layout[target], APPROACH[target]), self._rng
+        )
         done = self._move(poses, offered)
-        self._move(poses[done:done + 15])
+        self._move(poses[done : done + 15])
         self._rest(5, offered)
         self._rest(0.5)
 
@@ -109,7 +123,7 @@ class Play:
         while (row := round((table.time - begun) * RATE)) < len(poses) and not done():
             self._pose = poses[row]
             self._stage.send("operator/pose", self._pose, now := table.time)
-            self._stage.until(lambda: table.time > now, "the simulator")  # noqa: B023
+            self._stage.until(lambda: table.time > now, "the simulator")
         return row
 
     def _on_state(self, state: ControlState) -> None:
@@ -120,8 +134,11 @@ class Play:
 
     def _on_alarm(self, alarm: IntentAlarm) -> None:
         if self._state.driver == ControlState.OPERATOR:
-            self._stage.say(f"Alarm: {alarm.target}, confidence {alarm.confidence:.2f}, grasp in about "
-                            f"{alarm.time_to_grasp:.1f} s" if alarm.event == IntentAlarm.ALARM else f"Retracted: {alarm.target}")
+            self._stage.say(
+                f"Alarm: {alarm.target}, confidence {alarm.confidence:.2f}, grasp in about {alarm.time_to_grasp:.1f} s"
+                if alarm.event == IntentAlarm.ALARM
+                else f"Retracted: {alarm.target}"
+            )
 
     def _on_overlay(self, image: Image) -> None:
         self._overlays[:] = [image]

@@ -1,4 +1,5 @@
 """Without a simulator: a simulated operator reaches for the paper's two handrails."""
+
 from __future__ import annotations
 
 from ..intent.options import TrainOptions
@@ -25,6 +26,11 @@ def reach_for_handrails(stage: Stage) -> None:
             stage.send("ee_pose", pose, 100 * number + time)
             stage.spinner.spin_once(timeout_sec=0.002)
         stage.wait(lambda: False, 0.2)
-        said = [f"{alarm.target} at {seconds_of(alarm.header.stamp) - 100 * number:.1f} s"
-                for alarm in alarms if alarm.event == IntentAlarm.ALARM]
-        stage.say(f"A new operator reaches {trial.track.duration:.1f} s for {trial.label}; alarm: {', '.join(said) or 'none'}")
+        said = [
+            f"{alarm.target} at {seconds_of(alarm.header.stamp) - 100 * number:.1f} s"
+            for alarm in alarms
+            if alarm.event == IntentAlarm.ALARM
+        ]
+        stage.say(
+            f"A new operator reaches {trial.track.duration:.1f} s for {trial.label}; alarm: {', '.join(said) or 'none'}"
+        )

@@ -1,4 +1,5 @@
 """The demo's first act: train the predictor, and teach both skills through the recorder."""
+
 from __future__ import annotations
 
 import threading
@@ -33,8 +34,11 @@ from ..skill.options import LearnOptions
 from ..targets import Target
 from .stage import Stage, set_parameters
 
-APPROACH = {"box": geometry.make_pose((0, 0, 0.16)), "red": geometry.make_pose((0, 0, 0.04)),
-            "green": geometry.make_pose((0, 0, 0.04))}
+APPROACH = {
+    "box": geometry.make_pose((0, 0, 0.16)),
+    "red": geometry.make_pose((0, 0, 0.04)),
+    "green": geometry.make_pose((0, 0, 0.04)),
+}
 """Where the operator takes the hand, from each target's tag."""
 
 
@@ -44,8 +48,10 @@ def train_predictor(stage: Stage, table: Tabletop) -> None:
         table.reset(100 + number)
         targets = [Target(name, table.layout[name], skill=skills.get(name, "")) for name in APPROACH]
         aims = [replace(target, pose=geometry.compose(target.pose, APPROACH[target.label])) for target in targets]
-        trials += [replace(trial, targets=targets, operator=f"operator_{number + 1}")
-                   for trial in simulate_reaches(1, 4, number, aims, HOME, delayed=False)]
+        trials += [
+            replace(trial, targets=targets, operator=f"operator_{number + 1}")
+            for trial in simulate_reaches(1, 4, number, aims, HOME, delayed=False)
+        ]
     stage.say(f"Training the predictor on {len(trials)} simulated reaches by 10 operators")
     write_reach_data(stage.out / "reaches", ReachData(trials, targets, "world"))
     write_whole(stage.out / "targets.csv", targets_csv(targets))
@@ -69,11 +75,15 @@ def teach_skills(stage: Stage, simulator: Simulator) -> list[Skill]:
     skills = []
     for name, scene in SCENES.items():
         write_scene(stage.out / f"{name}_scene.yaml", scene.objects)
-        skills.append(skill := learn([run for folder in folders[name] for run in read_runs(folder)], scene, LearnOptions(name)))
+        skills.append(
+            skill := learn([run for folder in folders[name] for run in read_runs(folder)], scene, LearnOptions(name))
+        )
         save_skill(stage.out / "skills" / f"{name}.yaml", skill)
         assert skill.perceptual and skill.action
-        stage.say(f"Learned {name}: {len(skill.action.waypoints)} waypoints, {len(skill.perceptual.states)} states. "
-                  + " ".join(skill.notes))
+        stage.say(
+            f"Learned {name}: {len(skill.action.waypoints)} waypoints, {len(skill.perceptual.states)} states. "
+            + " ".join(skill.notes)
+        )
     return skills
 
 
@@ -100,4 +110,4 @@ def _follow(stage: Stage, table: Tabletop, poses: Array) -> None:
     begun = table.time
     while (row := round((table.time - begun) / motion.PERIOD)) < len(poses):
         stage.send("command_pose", poses[row], now := table.time)
-        stage.until(lambda: table.time > now, "the simulator")  # noqa: B023
+        stage.until(lambda: table.time > now, "the simulator")

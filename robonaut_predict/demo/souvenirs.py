@@ -1,10 +1,12 @@
 """What the demo leaves behind: a bag, an animation and a report."""
+
 from __future__ import annotations
 
 import io
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 import cv2
 from geometry_msgs.msg import PoseStamped
@@ -27,8 +29,12 @@ from ..skill.model import Skill
 from .episodes import Ending
 from .stage import Stage
 
-_TOPICS = {"/ee_pose": (PoseStamped, messages.POSE_STAMPED), "/targets": (NamedPoses, messages.NAMED_POSES),
-           "/gripper": (JointState, messages.JOINT_STATE), "/keyframe_events": (KeyframeEvent, KEYFRAME_EVENT)}
+_TOPICS = {
+    "/ee_pose": (PoseStamped, messages.POSE_STAMPED),
+    "/targets": (NamedPoses, messages.NAMED_POSES),
+    "/gripper": (JointState, messages.JOINT_STATE),
+    "/keyframe_events": (KeyframeEvent, KEYFRAME_EVENT),
+}
 
 
 class Recording(ExitStack):
@@ -41,9 +47,13 @@ class Recording(ExitStack):
         self._bag = self.enter_context(Writer(stage.out / "bag", version=8, storage_plugin=StoragePlugin.MCAP))
         for topic, (kind, name) in _TOPICS.items():
             write = partial(self._write, self._bag.add_connection(topic, name, typestore=typestore()))
-            self.callback(stage.destroy_subscription, stage.create_subscription(kind, topic, write, qos.EVENTS, raw=True))
+            self.callback(
+                stage.destroy_subscription, stage.create_subscription(kind, topic, write, qos.EVENTS, raw=True)
+            )
         self._camera = self._bag.add_connection("/image", COMPRESSED_IMAGE, typestore=typestore())
-        self.callback(stage.destroy_subscription, stage.create_subscription(Image, "image", self._film, qos.images(True)))
+        self.callback(
+            stage.destroy_subscription, stage.create_subscription(Image, "image", self._film, qos.images(True))
+        )
 
     def animation(self) -> bytes:
         """A GIF at three times the speed. One small palette for all frames keeps the file small."""
@@ -55,7 +65,7 @@ class Recording(ExitStack):
         first.save(gif := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=200, loop=0)
         return gif.getvalue()
 
-    def _write(self, connection: object, raw: bytes) -> None:
+    def _write(self, connection: Any, raw: bytes) -> None:
         self._bag.write(connection, round(self._now() * 1e9), raw)
 
     def _film(self, message: Image) -> None:
@@ -74,12 +84,14 @@ class Recording(ExitStack):
 def write_report(stage: Stage, skills: Sequence[Skill], endings: Sequence[Ending], animation: bytes) -> None:
     write_whole(stage.out / "demo.gif", animation)
     page = Page("robonaut_predict demo")
-    page.text("Everything here is simulated: the operator, the teacher, the table and the camera. The nodes are the real ones.")
+    page.text("Everything here is simulated: the operator, the teacher, the table and the camera. The nodes are real.")
     page.wide_picture(animation, "gif", "The episodes as the overhead camera saw them")
     for ending in endings:
         page.heading(ending.episode.title)
-        page.text(f"The monitor's verdict on {ending.episode.skill}: {ending.verdict}: {ending.reason}. In the "
-                  f"simulator's own state, it {'worked' if ending.worked else 'failed'}.")
+        page.text(
+            f"The monitor's verdict on {ending.episode.skill}: {ending.verdict}: {ending.reason}. In the "
+            f"simulator's own state, it {'worked' if ending.worked else 'failed'}."
+        )
         page.wide_picture(pack(ending.overlay), "jpeg", "What was seen, beside what was taught")
     for skill in skills:
         page.heading(f"What was learned: {skill.name}")

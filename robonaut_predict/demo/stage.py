@@ -1,4 +1,5 @@
 """The demo's nodes, in one process and on one executor, so that the simulator cannot outrun the others."""
+
 from __future__ import annotations
 
 import time
@@ -34,8 +35,14 @@ class Stage(Client):
 
     def start(self, kind: Callable[..., N], **parameters: Any) -> N:
         """Timeouts are long, since one busy process stands in for several computers."""
-        parameters = {"input_timeout": 10.0, "image_timeout": 10.0, "operator_timeout": 10.0, "object_max_age": 10.0,
-                      "fixed_frame": "world", **parameters}
+        parameters = {
+            "input_timeout": 10.0,
+            "image_timeout": 10.0,
+            "operator_timeout": 10.0,
+            "object_max_age": 10.0,
+            "fixed_frame": "world",
+            **parameters,
+        }
         node = kind(parameter_overrides=[Parameter(name, value=value) for name, value in parameters.items()])
         node.get_logger().set_level(LoggingSeverity.ERROR)
         self._nodes.append(node)

@@ -1,4 +1,5 @@
 """The tied-mixture HMM. With the identity as its weights it is a plain Gaussian HMM."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence

@@ -1,4 +1,5 @@
 """Causal recursions in the log domain. Scores are (..., S); the leading axes are a batch."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -16,12 +17,13 @@ def propagate(scores: Array, log_transitions: Array, combine: np.ufunc) -> Array
     """One transition. `combine` is VITERBI for the best path, or FORWARD for the sum over paths."""
     result = scores[..., :1] + log_transitions[..., 0, :]
     for state in range(1, scores.shape[-1]):  # NumPy is slow to reduce a short inner axis
-        combine(result, scores[..., state:state + 1] + log_transitions[..., state, :], out=result)
+        combine(result, scores[..., state : state + 1] + log_transitions[..., state, :], out=result)
     return result
 
 
-def best_path(log_start: Array, log_transitions: Array, log_emissions: Array,
-              log_end: Array | float = 0.0) -> tuple[list[int], float]:
+def best_path(
+    log_start: Array, log_transitions: Array, log_emissions: Array, log_end: Array | float = 0.0
+) -> tuple[list[int], float]:
     """Viterbi's states for (T, S) emissions, and their score."""
     lattice = [log_start + log_emissions[0]]
     for emission in log_emissions[1:]:

@@ -1,4 +1,5 @@
 """Baum-Welch for `Hmm`, through hmmlearn's subclassing hooks."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -14,8 +15,9 @@ from .model import Hmm
 _SMALLEST = 1e-100  # of a frame's likelihoods relative to its best: keeps a left-right path from underflowing
 
 
-def baum_welch(first: Hmm, sequences: Sequence[Array], floor: Array, iterations: int = 30,
-               tolerance: float = 1e-3) -> tuple[Hmm, float]:
+def baum_welch(
+    first: Hmm, sequences: Sequence[Array], floor: Array, iterations: int = 30, tolerance: float = 1e-3
+) -> tuple[Hmm, float]:
     """Refines `first` on (T, D) sequences; gives the model and the log likelihood of its last E-step.
 
     `floor` (D,) is added to the variances in every iteration, and zeros in `first` stay zero. It stops
@@ -45,8 +47,11 @@ def tied_mixture_guess(sequences: Sequence[Array], states: int, mixtures: int, f
         member[rows, mixture] = 1
     weights = np.eye(states)[(phase * states).astype(int)].T @ member + 0.1
     stay = max(0.5, 1 - states * len(sequences) / len(data))
-    return Hmm(*left_right(states, stay), weights / weights.sum(1, keepdims=True),
-               *fit_gaussians(data, member, floor, diagonal=False))
+    return Hmm(
+        *left_right(states, stay),
+        weights / weights.sum(1, keepdims=True),
+        *fit_gaussians(data, member, floor, diagonal=False),
+    )
 
 
 def fit_gaussians(data: Array, member: Array, floor: Array, diagonal: bool) -> tuple[Array, Array]:
@@ -94,13 +99,14 @@ class _Trainer(BaseHMM):
         return {**super()._initialize_sufficient_statistics(), "posteriors": []}
 
     def _compute_likelihood(self, X: Array) -> Array:
-        return self._likelihoods[X[0, 0]:X[-1, 0] + 1]
+        return self._likelihoods[X[0, 0] : X[-1, 0] + 1]
 
     def _compute_lower_bound(self, curr_logprob: float) -> float:
         return curr_logprob + self._scale
 
-    def _accumulate_sufficient_statistics(self, stats: dict[str, Any], X: Array, lattice: Array, posteriors: Array,
-                                          fwdlattice: Array, bwdlattice: Array) -> None:
+    def _accumulate_sufficient_statistics(
+        self, stats: dict[str, Any], X: Array, lattice: Array, posteriors: Array, fwdlattice: Array, bwdlattice: Array
+    ) -> None:
         super()._accumulate_sufficient_statistics(stats, X, lattice, posteriors, fwdlattice, bwdlattice)
         stats["posteriors"].append(posteriors)
 
@@ -109,7 +115,14 @@ class _Trainer(BaseHMM):
         old = self.hmm
         ratio = np.concatenate(stats["posteriors"]) / self._likelihoods
         weights = old.weights * (ratio.T @ self._gaussians + 1e-200)
-        means, covariances = fit_gaussians(self.data, self._gaussians * (ratio @ old.weights), self.floor,
-                                           diagonal=old.covariances.ndim == 2)
-        self.hmm = replace(old, start=self.startprob_, transitions=self.transmat_, means=means,
-                           covariances=covariances, weights=weights / weights.sum(1, keepdims=True))
+        means, covariances = fit_gaussians(
+            self.data, self._gaussians * (ratio @ old.weights), self.floor, diagonal=old.covariances.ndim == 2
+        )
+        self.hmm = replace(
+            old,
+            start=self.startprob_,
+            transitions=self.transmat_,
+            means=means,
+            covariances=covariances,
+            weights=weights / weights.sum(1, keepdims=True),
+        )

@@ -5,6 +5,7 @@ with distance moved, and so remember where the motion came from, however long th
 is a side or an angle of the triangle of anchor, hand and target. Only the hand has memory, so targets can
 move, come and go. Logarithms give the cues heavy tails.
 """
+
 from __future__ import annotations
 
 import numpy as np
@@ -62,8 +63,11 @@ class Cues:
         parts = [heading, bearing, soon, was[..., 3:], far]
         if self._task.oriented:
             turn2, turned2, along = _squares(ahead[..., 3:], lags[..., 3:, _TURN_ANCHORS])
-            parts += [np.sqrt(turn2), np.sqrt(np.abs(turn2 + 2 * along + turned2)),
-                      1 - along / (np.sqrt(turn2 * turned2) + 1e-3)]
+            parts += [
+                np.sqrt(turn2),
+                np.sqrt(np.abs(turn2 + 2 * along + turned2)),
+                1 - along / (np.sqrt(turn2 * turned2) + 1e-3),
+            ]
         own = np.log(np.concatenate(parts, -1) + 0.01)
         count = own.shape[-1]
         cues = np.empty((*own.shape[:-1], 2 * count + _ANCHORS), np.float32)
@@ -82,5 +86,8 @@ class Cues:
 
 
 def _squares(ahead: Array, lags: Array) -> tuple[Array, Array, Array]:
-    return (np.add.reduce(ahead * ahead, -1, keepdims=True), np.add.reduce(lags * lags, -2, keepdims=True),
-            ahead @ lags)
+    return (
+        np.add.reduce(ahead * ahead, -1, keepdims=True),
+        np.add.reduce(lags * lags, -2, keepdims=True),
+        ahead @ lags,
+    )

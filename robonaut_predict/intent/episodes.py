@@ -3,6 +3,7 @@
 Recordings are usually cut to clean reaches, so rests, withdrawals, changes of mind and wandering are made
 from them. Everything is built in each reach's own axes, so the frame does not matter.
 """
+
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
@@ -80,7 +81,7 @@ class EpisodeMaker:
     def made_up(self, trial: Trial, others: Sequence[Trial], rng: np.random.Generator) -> Episode:
         """One random variation on a reach. `others` are reaches to borrow motion from."""
         task, grasps = self._task, self._grasps[trial]
-        other = others[rng.integers(len(others))]
+        other = others[int(rng.integers(len(others)))]
         poses = _paced(self._poses[trial], np.exp(rng.normal(0, PACE)))
         axes = _axes(poses)
 
@@ -110,7 +111,7 @@ class EpisodeMaker:
         elif story in ("return", "turn") and apart:
             first = then(self._poses[other], elsewhere)
             if story == "turn":
-                first = first[:1 + np.searchsorted(_progress(first), rng.uniform(0.3, 1.1))]
+                first = first[: 1 + np.searchsorted(_progress(first), rng.uniform(0.3, 1.1))]
             parts.append(_labelled(first, EITHER))
         elif story == "wander":
             for _ in range(2):
@@ -132,7 +133,9 @@ class EpisodeMaker:
 
     def _is_free(self, pose: Array, trial: Trial) -> bool:
         """Whether motion that ends here is no reach."""
-        return bool(geometry.distance(pose, self._grasps[trial]).min() > max(2 * self._task.radius, self._task.length / 4))
+        return bool(
+            geometry.distance(pose, self._grasps[trial]).min() > max(2 * self._task.radius, self._task.length / 4)
+        )
 
     def _reach(self, trial: Trial, poses: Array) -> Part:
         """A reach begins when the hand has left its start."""
@@ -153,8 +156,8 @@ def batches(episodes: Sequence[Episode], cells: int = 100_000) -> Iterator[tuple
     order = sorted(range(len(episodes)), key=lambda i: (len(episodes[i].grasps), -len(episodes[i].poses)))
     while order:
         steps, targets = len(episodes[order[0]].poses), len(episodes[order[0]].grasps)
-        rows = [i for i in order[:1 + cells // (steps * targets)] if len(episodes[i].grasps) == targets]
-        order = order[len(rows):]
+        rows = [i for i in order[: 1 + cells // (steps * targets)] if len(episodes[i].grasps) == targets]
+        order = order[len(rows) :]
         poses = [episodes[i].poses.take(np.arange(steps), 0, mode="clip") for i in rows]
         yield rows, np.stack(poses, 1), np.stack([episodes[i].grasps for i in rows])
 

@@ -1,4 +1,5 @@
 """All recalls and an untrained baseline, on reaches that were held out of everything, thresholds included."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -56,13 +57,22 @@ class Evaluation:
     warnings: list[str]
 
 
-def evaluate(trials: Sequence[Trial], targets: Sequence[Target], options: TrainOptions, progress: Progress = silent,
-             methods: Sequence[str] = (*RECALLS, BASELINE), jobs: int = -1) -> Evaluation:
+def evaluate(
+    trials: Sequence[Trial],
+    targets: Sequence[Target],
+    options: TrainOptions,
+    progress: Progress = silent,
+    methods: Sequence[str] = (*RECALLS, BASELINE),
+    jobs: int = -1,
+) -> Evaluation:
     groups, split_by = folds(trials)
     work = [(method, set(group)) for method in methods for group in groups]
     done = Parallel(jobs, return_as="generator")(
-        delayed(hold_out)(method, [t for t in trials if t not in held], [t for t in trials if t in held], targets, options)
-        for method, held in work)
+        delayed(hold_out)(
+            method, [t for t in trials if t not in held], [t for t in trials if t in held], targets, options
+        )
+        for method, held in work
+    )
     results = {method: Result() for method in methods}
     for result, (method, _) in zip(progress(done, len(work), "evaluating"), work):
         results[method].add(result)
@@ -71,8 +81,9 @@ def evaluate(trials: Sequence[Trial], targets: Sequence[Target], options: TrainO
     return Evaluation(results, split_by, leak_warnings(trials))
 
 
-def hold_out(method: str, taught: Sequence[Trial], tested: Sequence[Trial], targets: Sequence[Target],
-             options: TrainOptions) -> Result:
+def hold_out(
+    method: str, taught: Sequence[Trial], tested: Sequence[Trial], targets: Sequence[Target], options: TrainOptions
+) -> Result:
     try:
         if method == BASELINE:
             task, labels = measure(taught), []
@@ -134,8 +145,10 @@ def leak_warnings(trials: Sequence[Trial]) -> list[str]:
     right = float(((tied & (labels[:, None] == labels)).sum(1) / tied.sum(1)).mean())
     chance = np.unique(labels, return_counts=True)[1].max() / len(labels)
     if chance < 0.9 <= right:
-        return [f"The first sample alone gives the label away in {right:.0%} of the reaches (chance: {chance:.0%}). "
-                "These figures may measure where reaches start, not prediction."]
+        return [
+            f"The first sample alone gives the label away in {right:.0%} of the reaches (chance: {chance:.0%}). "
+            "These figures may measure where reaches start, not prediction."
+        ]
     return []
 
 
@@ -145,7 +158,14 @@ def figures(result: Result) -> dict[str, object]:
         return {"error": result.error}
     summary = summarise(result.outcomes)
     count = summary.reaches
-    return {"reaches": count, "false": summary.false / count, "false_interval": interval(summary.false, count),
-            "missed": summary.missed / count, "missed_interval": interval(summary.missed, count),
-            "elapsed": summary.elapsed, "time_to_prediction": summary.time_to_prediction, "free_time": summary.free_time,
-            "withdrawal_alarms": float(np.mean(result.withdrawals)) if result.withdrawals else np.nan}
+    return {
+        "reaches": count,
+        "false": summary.false / count,
+        "false_interval": interval(summary.false, count),
+        "missed": summary.missed / count,
+        "missed_interval": interval(summary.missed, count),
+        "elapsed": summary.elapsed,
+        "time_to_prediction": summary.time_to_prediction,
+        "free_time": summary.free_time,
+        "withdrawal_alarms": float(np.mean(result.withdrawals)) if result.withdrawals else np.nan,
+    }

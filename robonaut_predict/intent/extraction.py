@@ -1,4 +1,5 @@
 """Cuts a long recording into labelled reaches and the motion between them."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -25,8 +26,11 @@ class Recording:
     """For each target, (N,) times and the (N, 7) poses it had from then on; NaN while it was gone."""
 
     def targets_at(self, time: float) -> list[Target]:
-        poses = {label: poses[max(np.searchsorted(times, time, "right") - 1, 0)]
-                 for label, (times, poses) in sorted(self.places.items()) if times[0] <= time + 1}
+        poses = {
+            label: poses[max(int(np.searchsorted(times, time, "right")) - 1, 0)]
+            for label, (times, poses) in sorted(self.places.items())
+            if times[0] <= time + 1
+        }
         return [Target(label, pose) for label, pose in poses.items() if not np.isnan(pose[0])]
 
 
@@ -71,8 +75,9 @@ def _spans(flags: Array) -> Iterator[tuple[int, int]]:
 class _Cutter:
     """Works on one unbroken stretch, at even steps."""
 
-    def __init__(self, recording: Recording, options: ExtractOptions, track: Track, result: Extraction,
-                 operator: str, run: str) -> None:
+    def __init__(
+        self, recording: Recording, options: ExtractOptions, track: Track, result: Extraction, operator: str, run: str
+    ) -> None:
         self._recording, self._options, self._track, self._result = recording, options, track, result
         self._operator, self._run = operator, run
         rows = np.arange(len(track.times))
@@ -94,7 +99,10 @@ class _Cutter:
                 later = grasps[i + 1][0] if i + 1 < len(grasps) else None
                 if not target or (later and self._closes_in(target, grasp, later)):
                     continue
-                if target.label == held and self._distances(target, free, grasp + 1).max() < self._options.grasp_distance:
+                if (
+                    target.label == held
+                    and self._distances(target, free, grasp + 1).max() < self._options.grasp_distance
+                ):
                     free = release  # still at it, or carrying it
                     continue
                 held = target.label
@@ -111,12 +119,12 @@ class _Cutter:
         distances = self._distances(target, free, grasp + 1)
         nearest = distances[-1]
         start = 0
-        for first, last in _spans(self._still[free:grasp + 1]):
+        for first, last in _spans(self._still[free : grasp + 1]):
             if (last - first) * STEP >= self._options.pause and distances[last - 1] > nearest + 2 * SHORTEST:
                 start = max(first, last - 10)
         back = distances[start:][::-1]
         turned = np.flatnonzero(np.maximum.accumulate(back) - back > SHORTEST)
-        back = back[:turned[0]] if len(turned) else back
+        back = back[: turned[0]] if len(turned) else back
         start = grasp - int((back >= back.max() - 0.002).argmax())
         before = self._recording.targets_at(self._track.times[start])
         was = next((other for other in before if other.label == target.label), None)
@@ -135,15 +143,28 @@ class _Cutter:
         if targets := targets or self._recording.targets_at(end):
             piece = self._recording.track.between(start, end)
             if len(piece.times) >= 3:
-                self._result.trials.append(Trial(self._run, Track(piece.times - piece.times[0], piece.poses), label,
-                                                 targets, self._operator, self._run))
+                self._result.trials.append(
+                    Trial(
+                        self._run,
+                        Track(piece.times - piece.times[0], piece.poses),
+                        label,
+                        targets,
+                        self._operator,
+                        self._run,
+                    )
+                )
 
     def _nearest(self, targets: list[Target], step: int) -> Target | None:
         """Of targets at one place, the one whose orientation is nearest to the hand's."""
         hand = self._track.poses[step]
         near = [target for target in targets if geometry.distance(hand, target.pose) <= self._options.grasp_distance]
-        return min(near, default=None, key=lambda target: float(
-            geometry.distance(hand, target.pose) + 0.005 * np.nan_to_num(geometry.angle(hand, target.pose))))
+        return min(
+            near,
+            default=None,
+            key=lambda target: float(
+                geometry.distance(hand, target.pose) + 0.005 * np.nan_to_num(geometry.angle(hand, target.pose))
+            ),
+        )
 
     def _closes_in(self, target: Target, now: int, later: int) -> bool:
         distances = self._distances(target, now, later + 1)

@@ -1,4 +1,5 @@
 """The paper's feature vectors, chosen by name."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
@@ -57,5 +58,6 @@ def fit_features(choice: str, oriented: bool, poses: Array, grasps: Array) -> Fe
     columns = features._columns(poses, grasps)
     raw = np.concatenate([np.full(column.shape[1], name == "raw-distance") for name, column in zip(names, columns)])
     values = np.hstack(columns)
-    return replace(features, low=np.where(raw, 0, values.min(0)),
-                   span=np.where(raw, 1, np.maximum(np.ptp(values, axis=0), 0.01)))
+    return replace(
+        features, low=np.where(raw, 0, values.min(0)), span=np.where(raw, 1, np.maximum(np.ptp(values, axis=0), 0.01))
+    )

@@ -1,4 +1,5 @@
 """The default recall: a recursive HMM filter whose states are "not reaching" and a reach for each target."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -1,4 +1,5 @@
 """Fits the filter's scorer, its calibration and its estimate of the time to grasp."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -36,13 +37,16 @@ class Examples(NamedTuple):
     """(N,) reach durations until the grasp, in recorded reaches; else NaN."""
 
 
-def make_examples(task: Task, maker: EpisodeMaker, fold: Sequence[Trial], share: float,
-                  rng: np.random.Generator) -> Examples:
+def make_examples(
+    task: Task, maker: EpisodeMaker, fold: Sequence[Trial], share: float, rng: np.random.Generator
+) -> Examples:
     """Steps drawn from one fold's trials, which make up `share` of all."""
     reaches = [trial for trial in fold if trial.is_reach]
     episodes = [episode for trial in fold for episode in maker.recorded(trial)]
-    episodes += [maker.made_up(reaches[i], reaches, rng)
-                 for i in np.resize(rng.permutation(len(reaches)), 1 + int(MADE_UP * share))]
+    episodes += [
+        maker.made_up(reaches[i], reaches, rng)
+        for i in np.resize(rng.permutation(len(reaches)), 1 + int(MADE_UP * share))
+    ]
     known = [sum((e.truth != EITHER).sum() for e in episodes if (e.kind == "made-up") == made) for made in (0, 1)]
     parts = []
     for rows, poses, grasps in batches(episodes):
@@ -55,8 +59,14 @@ def make_examples(task: Task, maker: EpisodeMaker, fold: Sequence[Trial], share:
             wanted = len(steps) / known[made] * STEPS * share * SHARES[made]
             steps = np.resize(rng.permutation(steps), int(wanted + rng.random()))
             left = (len(episode.poses) - 1 - steps) * task.step / task.duration
-            picks.append((steps, np.full(len(steps), column), episode.truth[steps],
-                          left if episode.kind == "reach" else left * np.nan))
+            picks.append(
+                (
+                    steps,
+                    np.full(len(steps), column),
+                    episode.truth[steps],
+                    left if episode.kind == "reach" else left * np.nan,
+                )
+            )
         t, n, truth, left = map(np.concatenate, zip(*picks))
         parts.append(_with_rivals(cues.describe(hand[t, n], lags[t, n], grasps[n]), truth, left))
     return Examples(*map(np.concatenate, zip(*parts)))
@@ -68,15 +78,20 @@ def _with_rivals(cues: Array, truth: Array, left: Array) -> Examples:
     unlikely[truth >= 0, truth[truth >= 0]] = -np.inf
     columns = np.arange(MOST_RIVALS + 1)
     order = np.argsort(unlikely).take(columns, 1, mode="clip")
-    return Examples(np.take_along_axis(cues, order[..., None], 1), np.tile(columns < cues.shape[1], (len(cues), 1)),
-                    np.minimum(truth, 0), left)
+    return Examples(
+        np.take_along_axis(cues, order[..., None], 1),
+        np.tile(columns < cues.shape[1], (len(cues), 1)),
+        np.minimum(truth, 0),
+        left,
+    )
 
 
 def fit_filter(parts: Sequence[Examples], rng: np.random.Generator) -> FilterModel:
     """A filter whose confidence is not yet calibrated."""
     width = max(int(part.present.sum(1).max()) for part in parts)
-    cues, present, truth, left = map(np.concatenate, zip(*(
-        (part.cues[:, :width], part.present[:, :width], part.truth, part.left) for part in parts)))
+    cues, present, truth, left = map(
+        np.concatenate, zip(*((part.cues[:, :width], part.present[:, :width], part.truth, part.left) for part in parts))
+    )
     timed = (truth == 0) & ~np.isnan(left)
     design = np.c_[cues[timed, 0], np.ones(timed.sum())]
     ridge = np.diag(np.append(np.full(cues.shape[-1], 0.01 * len(design)), 0))
@@ -90,7 +105,7 @@ def leaders(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) ->
     for episode, score in zip(episodes, scores):
         steps, leader = np.arange(len(score)), score.argmax(1)
         possible = approached(task, task.separation(episode.poses, episode.grasps))[0][steps, leader]
-        possible[:episode.start] = False
+        possible[: episode.start] = False
         parts.append((score[steps, leader][possible], (leader == episode.truth)[possible]))
     odds, right = map(np.concatenate, zip(*parts))
     return odds, right
@@ -104,4 +119,5 @@ def calibrate(odds: Array, right: Array, trials: int) -> Array:
     def loss(line: Array) -> tuple[float, Array]:
         z = design @ line
         return float((np.logaddexp(0, z) - wanted * z).sum()), design.T @ (expit(z) - wanted)
+
     return minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.05, 5), (None, None)]).x

@@ -1,4 +1,5 @@
 """From a recall's evidence to alarms and retractions."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,4 +1,5 @@
 """All that a predictor needs."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -1,4 +1,5 @@
 """What a user can choose about training. Light to import, for `--help`."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -14,14 +15,22 @@ class TrainOptions(Settings):
     recall: str = setting("filter", "how poses become alarms", choices=RECALLS)
     false_alarm_rate: float = setting(0.01, "the share of reaches that may raise a false alarm", 1e-4, 0.5)
     seed: int = setting(0, "the seed of all random choices", 0, 2**31)
-    features: str = setting("auto", "for the paper's recalls, any of x, y, z, position, roll, pitch, yaw, orientation, "
-                            "distance, raw-distance, angle, y-yaw and both, joined by commas; auto is distance, "
-                            "with angle where there is orientation")
+    features: str = setting(
+        "auto",
+        "for the paper's recalls, any of x, y, z, position, roll, pitch, yaw, orientation, "
+        "distance, raw-distance, angle, y-yaw and both, joined by commas; auto is distance, "
+        "with angle where there is orientation",
+    )
     states: int = setting(3, "states in each target's HMM, for the paper's recalls", 2, 30)
     mixtures: int = setting(6, "Gaussians that the states share, for the paper's recalls", 1, 60)
     window: float = setting(0.0, "seconds in the sliding window; 0 takes a share of the usual reach", 0, 120)
-    time_before_grasp: float = setting(0.0, "train the paper's HMMs on one window that starts this many seconds "
-                                       "before the grasp; 0 trains on whole reaches", 0, 600)
+    time_before_grasp: float = setting(
+        0.0,
+        "train the paper's HMMs on one window that starts this many seconds "
+        "before the grasp; 0 trains on whole reaches",
+        0,
+        600,
+    )
     hysteresis_count: int = setting(2, "steps that a target must lead before a viterbi alarm", 0, 1000)
 
 
@@ -30,8 +39,9 @@ class BagTopics(Settings):
     pose_topic: str = setting("", "a bag's PoseStamped or Pose topic, if it has several")
     targets_topic: str = setting("", "a bag's NamedPoses topic, if it has several")
     image_topic: str = setting("", "a bag's Image or CompressedImage topic, if it has several")
-    gripper_topic: str = setting("", "a bag's JointState, Float32 or Float64 topic for the gripper, unless it is "
-                                 "named gripper")
+    gripper_topic: str = setting(
+        "", "a bag's JointState, Float32 or Float64 topic for the gripper, unless it is named gripper"
+    )
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,9 @@ class ExtractOptions(Settings):
 @dataclass(frozen=True)
 class TuneOptions(Settings):
     recall: str = setting("best", "which recall to save", choices=("best", *PAPER_RECALLS))
-    weights: tuple[float, ...] = setting((1.0, 1.0, 1.0), "the cost's weights on misses, false alarms and time to "
-                                         "prediction", 0, length=3)
+    weights: tuple[float, ...] = setting(
+        (1.0, 1.0, 1.0), "the cost's weights on misses, false alarms and time to prediction", 0, length=3
+    )
     features: str = setting("", "feature sets to compare, separated by spaces; empty takes the paper's")
     grid: int = setting(6, "points along each axis of the static grid", 2, 50)
     splits: int = setting(5, "reshuffled splits on which to compare feature sets", 1, 200)

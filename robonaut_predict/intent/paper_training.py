@@ -1,4 +1,5 @@
 """Fits the paper's HMMs, and the Viterbi rule's biases and detection threshold."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -37,22 +38,33 @@ def segment(task: Task, options: TrainOptions, steps: int) -> slice:
 
 def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options: TrainOptions) -> PaperModel:
     """A model whose Viterbi rule is still neutral."""
-    features = fit_features(options.features, task.oriented, np.concatenate([reach.poses for reach in reaches]),
-                            np.repeat([r.grasps for r in reaches], [len(r.poses) for r in reaches], 0))
+    features = fit_features(
+        options.features,
+        task.oriented,
+        np.concatenate([reach.poses for reach in reaches]),
+        np.repeat([r.grasps for r in reaches], [len(r.poses) for r in reaches], 0),
+    )
     observed = [features(reach.poses, reach.grasps) for reach in reaches]
     floor = _floor(np.concatenate(observed))
     models = []
     for label in labels:
         own = [x[segment(task, options, len(x))] for x, reach in zip(observed, reaches) if reach.trial.label == label]
         if not own:
-            raise InputError(f"too few reaches for '{label}': the paper's recalls need two or more for each target, "
-                             "and from two operators if the index names several")
+            raise InputError(
+                f"too few reaches for '{label}': the paper's recalls need two or more for each target, "
+                "and from two operators if the index names several"
+            )
         hmm, _ = baum_welch(tied_mixture_guess(own, options.states, options.mixtures, floor, options.seed), own, floor)
         if options.recall == "viterbi" and not options.time_before_grasp:  # a window can begin anywhere in a reach
             hmm = replace(hmm, start=np.full(options.states, 1 / options.states))
         models.append(hmm)
-    return PaperModel(labels, features, Hmm.stack(models), window_steps(task, options),
-                      ViterbiRule(np.zeros(len(labels)), -1e20, options.hysteresis_count, 1.0))
+    return PaperModel(
+        labels,
+        features,
+        Hmm.stack(models),
+        window_steps(task, options),
+        ViterbiRule(np.zeros(len(labels)), -1e20, options.hysteresis_count, 1.0),
+    )
 
 
 def with_background(model: PaperModel, reaches: Sequence[Episode]) -> PaperModel:
@@ -60,10 +72,19 @@ def with_background(model: PaperModel, reaches: Sequence[Episode]) -> PaperModel
     itself it goes to whichever state is broadest, so the first state gets a Gaussian over all targets' reaches."""
     data = np.concatenate([model.features(reach.poses, reach.grasps) for reach in reaches])
     hmm, share = model.hmm, BACKGROUND * model.hmm.start[..., None]
-    mean, covariance = (np.stack([part] * len(model.labels))
-                        for part in fit_gaussians(data, np.ones((len(data), 1)), _floor(data), diagonal=False))
-    return replace(model, hmm=replace(hmm, weights=np.concatenate([(1 - share) * hmm.weights, share], -1),
-                                      means=np.hstack([hmm.means, mean]), covariances=np.hstack([hmm.covariances, covariance])))
+    mean, covariance = (
+        np.stack([part] * len(model.labels))
+        for part in fit_gaussians(data, np.ones((len(data), 1)), _floor(data), diagonal=False)
+    )
+    return replace(
+        model,
+        hmm=replace(
+            hmm,
+            weights=np.concatenate([(1 - share) * hmm.weights, share], -1),
+            means=np.hstack([hmm.means, mean]),
+            covariances=np.hstack([hmm.covariances, covariance]),
+        ),
+    )
 
 
 def _floor(data: Array) -> Array:
@@ -74,7 +95,7 @@ def window_likelihoods(model: PaperModel, episodes: Sequence[Episode]) -> list[A
     found = {}
     for rows, poses, grasps in batches(episodes):
         likelihoods = ViterbiRecall(model).likelihoods(poses, grasps)
-        found.update({i: likelihoods[:len(episodes[i].poses), column] for column, i in enumerate(rows)})
+        found.update({i: likelihoods[: len(episodes[i].poses), column] for column, i in enumerate(rows)})
     return [found[i] for i in range(len(episodes))]
 
 
@@ -86,7 +107,7 @@ def fit_paper(task: Task, labels: list[str], reaches: Sequence[Episode], options
     own: list[list[float]] = [[] for _ in labels]
     for reach, likelihoods in zip(reaches, window_likelihoods(model, reaches)):
         k = labels.index(reach.trial.label)
-        own[k].extend(likelihoods[segment(task, options, len(likelihoods)), k][model.window - 1:])
+        own[k].extend(likelihoods[segment(task, options, len(likelihoods)), k][model.window - 1 :])
     if not all(own):
         raise InputError(f"the window of {model.window * task.step:.2f} s is longer than the reaches")
     biases = np.array([np.median(values) for values in own])

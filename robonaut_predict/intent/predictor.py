@@ -1,4 +1,5 @@
 """Stamped poses in, alarms out. The node, `intent predict` and evaluation all drive this one object."""
+
 from __future__ import annotations
 
 from collections import Counter
@@ -36,6 +37,7 @@ class Predictor:
         self.dropped: Counter[str] = Counter()
         self.labels: list[str] = []
         self.alarm: str | None = None
+        self.belief: Array = np.zeros(0)
         self.stamp, self.stepped = 0.0, False
         self._resampler, self._before = Resampler(model.task.step), np.full((2, 4), np.nan)
         self._restart()
@@ -59,7 +61,7 @@ class Predictor:
                 self._restart()
             size = _CELLS // max(len(self.labels), 1)
             for i in range(0, len(steps.stamps), size):
-                events += self._advance(Steps(False, steps.stamps[i:i + size], steps.poses[i:i + size]))
+                events += self._advance(Steps(False, steps.stamps[i : i + size], steps.poses[i : i + size]))
         self.dropped["poses with a repeated or earlier stamp"] = self._resampler.out_of_order
         return events
 
@@ -119,11 +121,19 @@ class Predictor:
         if not self.labels:
             return []
         evidence = self._recall.advance(steps.poses, self._grasps)
-        changes = self._latch.advance(evidence.score - self.model.threshold, evidence.holds,
-                                      self.model.task.separation(steps.poses, self._grasps))
-        events = [Event("alarm" if raised else "retract", float(steps.stamps[t]), self.labels[k],
-                        float(evidence.confidence[t, k]), float(evidence.time_to_grasp[t, k]) if raised else np.nan)
-                  for t, k, raised in changes]
+        changes = self._latch.advance(
+            evidence.score - self.model.threshold, evidence.holds, self.model.task.separation(steps.poses, self._grasps)
+        )
+        events = [
+            Event(
+                "alarm" if raised else "retract",
+                float(steps.stamps[t]),
+                self.labels[k],
+                float(evidence.confidence[t, k]),
+                float(evidence.time_to_grasp[t, k]) if raised else np.nan,
+            )
+            for t, k, raised in changes
+        ]
         active = self._latch.active
         self.alarm = None if active is None else self.labels[active]
         self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])

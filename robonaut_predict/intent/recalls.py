@@ -1,4 +1,5 @@
 """The paper's three recalls (section 2.1), on one left-right tied-mixture HMM for each target."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -26,7 +27,9 @@ class ViterbiRule:
     confidence_scale: float
     """C_s. The model's threshold is T_c."""
 
-    def apply(self, likelihoods: Array, leader: Array | int = -1, count: Array | int = 0) -> tuple[Evidence, Array, Array]:
+    def apply(
+        self, likelihoods: Array, leader: Array | int = -1, count: Array | int = 0
+    ) -> tuple[Evidence, Array, Array]:
         """Steps 2 to 7 on (T, ..., K) window likelihoods. The leader and its count carry over between calls."""
         g = likelihoods - self.biases
         ranked = np.sort(g, -1)
@@ -78,7 +81,8 @@ class BufferedRecall:
 
     def __init__(self, model: PaperModel) -> None:
         self._model, self._windows = model, SlidingWindows(model.hmm, model.window, FORWARD)
-        self._odds = self._left_first = np.zeros(0)
+        self._odds: Array = np.zeros(0)
+        self._left_first: Array = np.zeros(0, bool)
 
     def advance(self, poses: Array, grasps: Array) -> Evidence:
         emissions = self._model.hmm.log_emissions(self._model.features(poses, grasps))

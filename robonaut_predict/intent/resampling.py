@@ -1,4 +1,5 @@
 """Input of any rate to the model's steps, without looking ahead."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ class Resampler:
             lead = times[1:] - np.maximum.accumulate(times)[:-1]
             breaks = np.flatnonzero((lead > self._longest_gap) | (lead < -TIME_JUMP))
             end = breaks[0] + 1 if len(breaks) else len(times)
-            rows = np.flatnonzero(np.concatenate([[True], lead[:end - 1] > 0]))
+            rows = np.flatnonzero(np.concatenate([[True], lead[: end - 1] > 0]))
             self.out_of_order += int(end - len(rows))
             steps = self._interpolate(times[rows], poses[rows])
             if len(steps.stamps):

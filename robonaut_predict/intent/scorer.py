@@ -1,4 +1,5 @@
 """The discriminative layer that all targets share: from a target's cues to its log odds against "not reaching"."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -38,10 +39,12 @@ class Scorer:
     @staticmethod
     def average(scorers: Sequence[Scorer]) -> Scorer:
         """One wider layer that gives the mean of the scorers' outputs."""
-        return Scorer(np.hstack([scorer.hidden_weights for scorer in scorers]),
-                      np.hstack([scorer.hidden_bias for scorer in scorers]),
-                      np.hstack([scorer.output_weights for scorer in scorers]) / len(scorers),
-                      float(np.mean([scorer.output_bias for scorer in scorers])))
+        return Scorer(
+            np.hstack([scorer.hidden_weights for scorer in scorers]),
+            np.hstack([scorer.hidden_bias for scorer in scorers]),
+            np.hstack([scorer.output_weights for scorer in scorers]) / len(scorers),
+            float(np.mean([scorer.output_bias for scorer in scorers])),
+        )
 
 
 def fit_scorer(cues: Array, present: Array, truth: Array, rng: np.random.Generator) -> Scorer:
@@ -58,7 +61,8 @@ def fit_scorer(cues: Array, present: Array, truth: Array, rng: np.random.Generat
     flat = np.zeros((features + 2) * HIDDEN + 1, np.float32)
     gradient, first, second = np.zeros_like(flat), np.zeros_like(flat), np.zeros_like(flat)
     (weights, bias, output, offset), (d_weights, d_bias, d_output, d_offset) = (
-        np.split(vector, np.arange(features, features + 3) * HIDDEN) for vector in (flat, gradient))
+        np.split(vector, np.arange(features, features + 3) * HIDDEN) for vector in (flat, gradient)
+    )
     weights, d_weights = weights.reshape(features, HIDDEN), d_weights.reshape(features, HIDDEN)
     weights[:] = rng.normal(0, 0.5 / features**0.5, weights.shape)
     output[:] = rng.normal(0, 0.3, HIDDEN)

@@ -1,4 +1,5 @@
 """How a recall did on each trial, and the paper's figures of merit."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
@@ -43,8 +44,9 @@ class Summary(NamedTuple):
     def cost(self, weights: Sequence[float] = (1, 1, 1)) -> float:
         """The paper's weighted sum of P_md, P_fa and t_p."""
         share = self.time_to_prediction / (self.time_to_prediction + self.free_time)
-        return float(np.dot(weights, [self.missed / self.reaches, self.false / self.reaches,
-                                      np.nan_to_num(share, nan=1)]))
+        return float(
+            np.dot(weights, [self.missed / self.reaches, self.false / self.reaches, np.nan_to_num(share, nan=1)])
+        )
 
 
 def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list[Evidence]:
@@ -53,7 +55,7 @@ def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list
     for rows, poses, grasps in batches(episodes):
         evidence = start().advance(poses, grasps)
         for column, i in enumerate(rows):
-            found[i] = Evidence(*(part[:len(episodes[i].poses), column] for part in evidence))
+            found[i] = Evidence(*(part[: len(episodes[i].poses), column] for part in evidence))
     return [found[i] for i in range(len(episodes))]
 
 
@@ -72,6 +74,10 @@ def judge(task: Task, episode: Episode, margin: Array, holds: Array, separation:
 def summarise(outcomes: Sequence[Outcome]) -> Summary:
     right = np.array([(o.time, o.trial.track.duration - o.time) for o in outcomes if o.kind == "right"])
     kinds = [outcome.kind for outcome in outcomes]
-    return Summary(len(outcomes), kinds.count("false"), kinds.count("missed"),
-                   float(np.mean([outcome.elapsed for outcome in outcomes])),
-                   *(map(float, right.mean(0)) if len(right) else (np.nan, np.nan)))
+    return Summary(
+        len(outcomes),
+        kinds.count("false"),
+        kinds.count("missed"),
+        float(np.mean([outcome.elapsed for outcome in outcomes])),
+        *(map(float, right.mean(0)) if len(right) else (np.nan, np.nan)),
+    )

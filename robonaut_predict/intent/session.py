@@ -1,4 +1,5 @@
 """A predictor in its world: the hand's poses go to it in batches, and every other change in between."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -81,8 +82,10 @@ class Session:
         places = self.world.targets.poses
         if moved or self._met_at:
             self._met_at = {label: self._met_at.get(label, places[label]) for label in self._near()}
-        carried = any(geometry.distance(places[label], start) > self._task.radius + 0.1 * self._task.length
-                      for label, start in self._met_at.items())
+        carried = any(
+            geometry.distance(places[label], start) > self._task.radius + 0.1 * self._task.length
+            for label, start in self._met_at.items()
+        )
         if moved or self.holding != (self._gripped or carried):
             self.holding = self._gripped or carried
             self._events += self.predictor.set_targets({} if self.holding else places)

@@ -1,4 +1,5 @@
 """The scales of a reaching task, measured on its recordings, which make all else independent of size and pace."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence

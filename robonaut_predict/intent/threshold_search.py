@@ -1,4 +1,5 @@
 """The paper's dynamic optimisation: Nelder-Mead over a recall's thresholds, on scores computed once."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -58,18 +59,31 @@ class ThresholdSearch:
     def summary(self, model: IntentModel) -> Summary:
         if model.paper and self._viterbi:
             found = model.paper.rule.apply(self._likelihoods)[0]
-            scored = [(found.score[:len(e.poses), i], found.holds[:len(e.poses), i]) for i, e in enumerate(self._episodes)]
+            scored = [
+                (found.score[: len(e.poses), i], found.holds[: len(e.poses), i]) for i, e in enumerate(self._episodes)
+            ]
         else:
             scored = [(evidence.score, evidence.holds) for evidence in self._evidence]
-        return summarise([judge(model.task, episode, score - model.threshold, holds, separation)
-                          for episode, (score, holds), separation in zip(self._episodes, scored, self._separations)])
+        return summarise(
+            [
+                judge(model.task, episode, score - model.threshold, holds, separation)
+                for episode, (score, holds), separation in zip(self._episodes, scored, self._separations)
+            ]
+        )
 
     def minimise(self, start: Array) -> Search:
         """The cost is a staircase, so the first simplex is wide enough to span many of its steps."""
-        best = minimize(lambda point: self.summary(self.model_at(point)).cost(self._options.weights), start,
-                        method="Nelder-Mead", options={
-                            "initial_simplex": np.vstack([start, start + np.diag(self._scales())]),
-                            "xatol": 0.05, "fatol": 1e-3, "maxfev": 40 * len(start)}).x
+        best = minimize(
+            lambda point: self.summary(self.model_at(point)).cost(self._options.weights),
+            start,
+            method="Nelder-Mead",
+            options={
+                "initial_simplex": np.vstack([start, start + np.diag(self._scales())]),
+                "xatol": 0.05,
+                "fatol": 1e-3,
+                "maxfev": 40 * len(start),
+            },
+        ).x
         initial, model = self.model_at(start), self.model_at(best)
         return Search(initial, self.summary(initial), model, self.summary(model))
 

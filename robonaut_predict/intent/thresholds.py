@@ -1,4 +1,5 @@
 """The alarm threshold that keeps false alarms on held-out motion within a budget."""
+
 from __future__ import annotations
 
 from collections import defaultdict
@@ -15,14 +16,16 @@ from .task import Task
 
 def interval(count: int, total: int) -> tuple[float, float]:
     """The exact (Clopper-Pearson) 95 % interval of a rate."""
-    return (float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0,
-            float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0)
+    return (
+        float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0,
+        float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0,
+    )
 
 
 def wrong_peak(task: Task, episode: Episode, score: Array) -> float:
     """The highest of (T, K) scores that would have been a false alarm."""
     wrong = approached(task, task.separation(episode.poses, episode.grasps))[0]
-    wrong[:episode.start] = False
+    wrong[: episode.start] = False
     wrong[:, episode.truth[episode.truth >= 0][-1:]] = False
     if episode.start or (episode.kind == "withdrawal" and episode.trial.is_reach):
         # In a stream, the alarm for the target that the hand is leaving would still stand.

@@ -1,4 +1,5 @@
 """From recorded reaches to a model whose threshold comes from cross-validation."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
@@ -28,13 +29,15 @@ CONFIDENCE_THRESHOLD = 0.8
 """T_c of the Viterbi rule. Only its product with C_s matters, so training fixes it and sets C_s."""
 
 
-def train(trials: Sequence[Trial], targets: Sequence[Target], options: TrainOptions,
-          progress: Progress = silent) -> IntentModel:
+def train(
+    trials: Sequence[Trial], targets: Sequence[Target], options: TrainOptions, progress: Progress = silent
+) -> IntentModel:
     """`trials` are in recorded order; `targets` are where the model expects them until told otherwise."""
     reaches = [trial for trial in canonical(trials) if trial.is_reach]
     if len(reaches) < FEWEST_REACHES:
-        raise InputError(f"{len(reaches)} reaches are too few: training needs {FEWEST_REACHES}, "
-                         "and wants 20 or more for each target")
+        raise InputError(
+            f"{len(reaches)} reaches are too few: training needs {FEWEST_REACHES}, and wants 20 or more for each target"
+        )
     model = IntentModel(options.recall, 0.0, list(targets), measure(canonical(trials)))
     labels = [] if options.recall == "filter" else trained_labels(trials)
     maker = EpisodeMaker(model.task, trials, labels)
@@ -52,7 +55,7 @@ def train(trials: Sequence[Trial], targets: Sequence[Target], options: TrainOpti
         rng = np.random.default_rng(options.seed)
         examples = [make_examples(model.task, maker, group, len(group) / len(trials), rng) for group in groups]
         for i in range(len(groups)):
-            yield replace(model, filter=fit_filter(examples[:i] + examples[i + 1:], rng))
+            yield replace(model, filter=fit_filter(examples[:i] + examples[i + 1 :], rng))
 
     episodes: list[Episode] = []
     evidence: list[Evidence] = []
@@ -65,23 +68,36 @@ def train(trials: Sequence[Trial], targets: Sequence[Target], options: TrainOpti
         filters += [held_out.filter] if held_out.filter else []
 
     scores = [found.score for found in evidence]
-    threshold = max(threshold_for(peaks, options.false_alarm_rate, LOWEST_THRESHOLD[options.recall])
-                    for peaks in peaks_by_kind(model.task, episodes, scores))
-    summary = summarise([judge(model.task, episode, found.score - threshold, found.holds)
-                         for episode, found in zip(episodes, evidence) if (episode.kind, episode.start) == ("reach", 0)])
+    threshold = max(
+        threshold_for(peaks, options.false_alarm_rate, LOWEST_THRESHOLD[options.recall])
+        for peaks in peaks_by_kind(model.task, episodes, scores)
+    )
+    summary = summarise(
+        [
+            judge(model.task, episode, found.score - threshold, found.holds)
+            for episode, found in zip(episodes, evidence)
+            if (episode.kind, episode.start) == ("reach", 0)
+        ]
+    )
     if labels:
         model = paper_model(reaches)
     else:
-        model = replace(model, filter=FilterModel(Scorer.average([part.scorer for part in filters]),
-                                                  calibrate(*leaders(model.task, episodes, scores), len(trials)),
-                                                  np.mean([part.timing for part in filters], 0)))
+        model = replace(
+            model,
+            filter=FilterModel(
+                Scorer.average([part.scorer for part in filters]),
+                calibrate(*leaders(model.task, episodes, scores), len(trials)),
+                np.mean([part.timing for part in filters], 0),
+            ),
+        )
     if model.paper and options.recall == "viterbi":
         rule = replace(model.paper.rule, confidence_scale=threshold / CONFIDENCE_THRESHOLD)
         model, threshold = replace(model, paper=replace(model.paper, rule=rule)), CONFIDENCE_THRESHOLD
     if model.paper and not model.paper.features.oriented:  # then tracks without orientation serve too
         model = replace(model, task=replace(model.task, oriented=False))
-    return replace(model, threshold=threshold,
-                   support=Support(split_by, summary.reaches, summary.false, summary.missed))
+    return replace(
+        model, threshold=threshold, support=Support(split_by, summary.reaches, summary.false, summary.missed)
+    )
 
 
 def trained_labels(trials: Sequence[Trial]) -> list[str]:
@@ -89,6 +105,7 @@ def trained_labels(trials: Sequence[Trial]) -> list[str]:
     labels = sorted({trial.label for trial in trials if trial.is_reach})
     for trial in trials:
         if missing := set(labels) - {target.label for target in trial.targets}:
-            raise InputError(f"{trial.name}: its targets lack '{min(missing)}'; only the filter recall lets "
-                             "targets come and go")
+            raise InputError(
+                f"{trial.name}: its targets lack '{min(missing)}'; only the filter recall lets targets come and go"
+            )
     return labels

@@ -1,4 +1,5 @@
 """Recorded reaches."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -53,10 +54,17 @@ class Trial:
 
 def canonical(trials: Sequence[Trial]) -> list[Trial]:
     """An order that depends neither on the order given nor on the frame."""
+
     def key(trial: Trial) -> tuple[object, ...]:
         poses = trial.track.poses
-        return (trial.operator, trial.label, round(trial.track.duration, 4),
-                round(float(geometry.distance(poses[1:], poses[:-1]).sum()), 4), trial.name)
+        return (
+            trial.operator,
+            trial.label,
+            round(trial.track.duration, 4),
+            round(float(geometry.distance(poses[1:], poses[:-1]).sum()), 4),
+            trial.name,
+        )
+
     return sorted(trials, key=key)
 
 

@@ -2,6 +2,7 @@
 
 A part of the data is set aside first. It chooses nothing, and gives the final figures.
 """
+
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
@@ -51,7 +52,9 @@ class Tuning:
     held_out: Summary
 
 
-def tune(trials: Sequence[Trial], targets: Sequence[Target], options: TuneOptions, progress: Progress = silent) -> Tuning:
+def tune(
+    trials: Sequence[Trial], targets: Sequence[Target], options: TuneOptions, progress: Progress = silent
+) -> Tuning:
     def parallel(function: Callable[..., Any], work: Sequence[tuple[Any, ...]], what: str) -> list[Any]:
         done = Parallel(options.jobs, return_as="generator")(delayed(function)(*arguments) for arguments in work)
         return list(progress(done, len(work), what))
@@ -68,37 +71,67 @@ def tune(trials: Sequence[Trial], targets: Sequence[Target], options: TuneOption
     rng = np.random.default_rng(options.seed)
     episodes = [maker.plain(trial) for trial in choosing]
     splits = [_reshuffle(episodes, labels, rng) for _ in range(options.splits)]
-    sets = options.features.split() or (["y-yaw", "distance", "raw-distance", "both"] if task.oriented else
-                                        ["position", "distance", "raw-distance", "position,distance"])
+    sets = options.features.split() or (
+        ["y-yaw", "distance", "raw-distance", "both"]
+        if task.oriented
+        else ["position", "distance", "raw-distance", "position,distance"]
+    )
     base = TrainOptions(seed=options.seed, states=options.states, mixtures=options.mixtures)
 
-    times, windows = task.duration * np.linspace(0.3, 1, options.grid), task.duration * np.linspace(0.06, 0.5, options.grid)
-    rows = parallel(static_errors, [(task, labels, splits[0], replace(base, features=name, time_before_grasp=time), windows)
-                                    for name, time in product(sets, times)], "static grid")
+    times, windows = (
+        task.duration * np.linspace(0.3, 1, options.grid),
+        task.duration * np.linspace(0.06, 0.5, options.grid),
+    )
+    rows = parallel(
+        static_errors,
+        [
+            (task, labels, splits[0], replace(base, features=name, time_before_grasp=time), windows)
+            for name, time in product(sets, times)
+        ],
+        "static grid",
+    )
     errors = np.reshape(rows, (len(sets), len(times), len(windows), len(WINDOWED)))
-    grids = {(recall, name): Grid(times, windows, errors[i, ..., j], design_point(times, windows, errors[i, ..., j]))
-             for (i, name), (j, recall) in product(enumerate(sets), enumerate(WINDOWED))}
+    grids = {
+        (recall, name): Grid(times, windows, errors[i, ..., j], design_point(times, windows, errors[i, ..., j]))
+        for (i, name), (j, recall) in product(enumerate(sets), enumerate(WINDOWED))
+    }
 
     def designed(recall: str, name: str) -> TrainOptions:
         time, window = grids[recall, name].design if recall in WINDOWED else (0, 0)
         return replace(base, recall=recall, features=name, time_before_grasp=time, window=window)
 
     pairs = list(product(PAPER_RECALLS, sets))
-    rows = parallel(_untuned, [(task, labels, split, designed(*pair), options) for pair in pairs for split in splits],
-                    "feature sets")
-    reshuffles = {pair: rows[i * len(splits):(i + 1) * len(splits)] for i, pair in enumerate(pairs)}
+    rows = parallel(
+        _untuned,
+        [(task, labels, split, designed(*pair), options) for pair in pairs for split in splits],
+        "feature sets",
+    )
+    reshuffles = {pair: rows[i * len(splits) : (i + 1) * len(splits)] for i, pair in enumerate(pairs)}
     costs = {pair: np.array([summary.cost(options.weights) for summary in found]) for pair, found in reshuffles.items()}
     features = min(sets, key=lambda name: np.mean([costs[recall, name] for recall in PAPER_RECALLS]))
 
     pairs = list(product(("recursive", "viterbi"), PAPER_RECALLS))
-    searches = dict(zip(pairs, parallel(_searched, [
-        (task, labels, splits[costs[bias, features].argmin()], designed(recall, features), options)
-        for bias, recall in pairs], "thresholds")))
-    best = min((search for (_, recall), found in searches.items() if options.recall in ("best", recall)
-                for search in found), key=lambda search: search.after.cost(options.weights))
+    searches = dict(
+        zip(
+            pairs,
+            parallel(
+                _searched,
+                [
+                    (task, labels, splits[costs[bias, features].argmin()], designed(recall, features), options)
+                    for bias, recall in pairs
+                ],
+                "thresholds",
+            ),
+        )
+    )
+    best = min(
+        (search for (_, recall), found in searches.items() if options.recall in ("best", recall) for search in found),
+        key=lambda search: search.after.cost(options.weights),
+    )
     held_out = ThresholdSearch(best.model, final, options).summary(best.model)
-    model = replace(best.model, targets=list(targets),
-                    support=Support(split_by, held_out.reaches, held_out.false, held_out.missed))
+    model = replace(
+        best.model, targets=list(targets), support=Support(split_by, held_out.reaches, held_out.false, held_out.missed)
+    )
     return Tuning(grids, reshuffles, features, searches, model, held_out)
 
 
@@ -111,8 +144,13 @@ def static_errors(task: Task, labels: list[str], split: Split, options: TrainOpt
     for i, window in enumerate(windows[windows <= options.time_before_grasp]):
         point = replace(options, recall="viterbi", window=window)
         model = fit_hmms(task, labels, taught, point)
-        poses = np.stack([e.poses.take(segment(task, point, len(e.poses)).start + np.arange(model.window), 0, mode="clip")
-                          for e in tested], 1)
+        poses = np.stack(
+            [
+                e.poses.take(segment(task, point, len(e.poses)).start + np.arange(model.window), 0, mode="clip")
+                for e in tested
+            ],
+            1,
+        )
         likelihoods = ViterbiRecall(model).likelihoods(poses, grasps)[-1]
         odds = BufferedRecall(with_background(model, taught)).advance(poses, grasps).score[-1]
         errors[i] = (likelihoods.argmax(1) != truth).mean(), (odds[np.arange(len(truth)), truth] < np.log(19)).mean()

@@ -1,4 +1,5 @@
 """The runs in a bag: one from each start event, or without events, one of evenly spaced images."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
@@ -40,7 +41,9 @@ def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> lis
         stamps = sorted({stamp for outline in outlines.values() for stamp in outline.stamps})
         if len(stamps) > 10 * MOST_KEYFRAMES:
             raise InputError(f"has {len(stamps)} keyframes, over the limit of {10 * MOST_KEYFRAMES} for a bag")
-        rows_of = {stamp: row for stamp in stamps if abs(seen[row := int(np.abs(seen - stamp).argmin())] - stamp) <= MAX_SKEW}
+        rows_of = {
+            stamp: row for stamp in stamps if abs(seen[row := int(np.abs(seen - stamp).argmin())] - stamp) <= MAX_SKEW
+        }
         images: dict[int, Array | None] = dict.fromkeys(rows_of.values())
         for row, (_, _, raw) in enumerate(bag.messages([camera])):
             if row in images:
@@ -48,10 +51,15 @@ def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> lis
                 images[row] = fit(image, working_size(image))
         world = World(settings)
         keyframes = _keyframes(bag, world, topics, stamps)
-    return [Run(f"{path}:{name}" if len(outlines) > 1 else str(path),
-                [keyframes.get(stamp, Keyframe(stamp)) for stamp in outline.stamps],
-                [images.get(rows_of.get(stamp, -1)) for stamp in outline.stamps],
-                replace(outline.info, frame=world.frame, tip=settings.ee_frame)) for name, outline in outlines.items()]
+    return [
+        Run(
+            f"{path}:{name}" if len(outlines) > 1 else str(path),
+            [keyframes.get(stamp, Keyframe(stamp)) for stamp in outline.stamps],
+            [images.get(rows_of.get(stamp, -1)) for stamp in outline.stamps],
+            replace(outline.info, frame=world.frame, tip=settings.ee_frame),
+        )
+        for name, outline in outlines.items()
+    ]
 
 
 def _outlines(bag: Bag) -> dict[str, _Outline]:
@@ -61,7 +69,9 @@ def _outlines(bag: Bag) -> dict[str, _Outline]:
     for _, _, raw in bag.messages(bag.topics([KEYFRAME_EVENT])):
         event = bag.decode(raw, KEYFRAME_EVENT)
         if event.event == START:
-            name = event.run_id if event.run_id and event.run_id not in outlines else f"{event.run_id}#{len(outlines) + 1}"
+            name = (
+                event.run_id if event.run_id and event.run_id not in outlines else f"{event.run_id}#{len(outlines) + 1}"
+            )
             outlines[name] = current[event.run_id] = _Outline(RunInfo(event.skill, event.target, stopped=True))
         elif outline := current.get(event.run_id):
             if event.event == KEYFRAME:
@@ -84,8 +94,12 @@ def _keyframes(bag: Bag, world: World, topics: BagTopics, stamps: list[float]) -
         while waiting and waiting[-1] <= until:
             stamp = waiting.pop()
             if len(times) and abs(times[row := np.abs(times - stamp).argmin()] - stamp) <= MAX_SKEW:
-                keyframes[stamp] = Keyframe(stamp, np.r_[poses[row, :3], geometry.unit(poses[row, 3:])], world.opening,
-                                            dict(world.targets.poses))
+                keyframes[stamp] = Keyframe(
+                    stamp,
+                    np.r_[poses[row, :3], geometry.unit(poses[row, 3:])],
+                    world.opening,
+                    dict(world.targets.poses),
+                )
 
     for topic, received, raw in bag.messages(kinds):
         deliver(world, kinds[topic], raw, received, bag.decode)

@@ -4,6 +4,7 @@ Each storage file is opened by itself. That needs no metadata.yaml, and avoids r
 by QoS, which can silently yield nothing. Definitions inside the bag are never parsed: the few types that
 matter are known, and an unrelated broken one does no harm.
 """
+
 from __future__ import annotations
 
 import re
@@ -25,7 +26,7 @@ KEYFRAME_EVENT = "robonaut_predict/msg/KeyframeEvent"
 DEFINITIONS = {  # a pip install has no msg folder; a test holds these to it
     NAMED_POSES: "std_msgs/Header header\nstring[] names\ngeometry_msgs/Pose[] poses\nstring[] removed",
     KEYFRAME_EVENT: "uint8 START=0\nuint8 KEYFRAME=1\nuint8 FINISH=2\nuint8 UNDO=3\nuint8 ABORT=4\n"
-                    "std_msgs/Header header\nuint8 event\nstring skill\nstring target\nstring run_id",
+    "std_msgs/Header header\nuint8 event\nstring skill\nstring target\nstring run_id",
 }
 _STORAGE = re.compile(r"\.(db3|mcap)(\.zstd)?$|\.bag$")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -43,6 +44,7 @@ def _storage_files(path: Path) -> list[Path]:
 @cache
 def typestore() -> Any:
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
     store = get_typestore(Stores.ROS2_JAZZY)
     for name, definition in DEFINITIONS.items():
         store.register(get_types_from_msg(definition, name))
@@ -135,11 +137,13 @@ def _type(connection: Any) -> str:
 
 def _zstd() -> Any:
     from rosbags.rosbag2 import reader  # which has found the zstd module for this Python
+
     return reader.zstd
 
 
 def _open(file: Path, stack: ExitStack) -> Any:
     from rosbags import rosbag1, rosbag2
+
     if file.suffix == ".zstd":
         unpacked = Path(stack.enter_context(TemporaryDirectory())) / file.stem
         with _zstd().open(file, "rb") as source, unpacked.open("wb") as sink:

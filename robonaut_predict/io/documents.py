@@ -1,4 +1,5 @@
 """Dataclasses to and from readable YAML."""
+
 from __future__ import annotations
 
 import base64
@@ -42,8 +43,18 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def save(path: Path, kind: str, value: object) -> None:
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    write_whole(path, yaml.dump({"kind": kind, "format": FORMAT, **_plain(value)}, Dumper=dumper, sort_keys=False,
-                                default_flow_style=None, width=118, allow_unicode=True, explicit_end=True))
+    write_whole(
+        path,
+        yaml.dump(
+            {"kind": kind, "format": FORMAT, **_plain(value)},
+            Dumper=dumper,
+            sort_keys=False,
+            default_flow_style=None,
+            width=118,
+            allow_unicode=True,
+            explicit_end=True,
+        ),
+    )
 
 
 def load(path: Path, kind: str, cls: type[T]) -> T:
@@ -52,8 +63,10 @@ def load(path: Path, kind: str, cls: type[T]) -> T:
         if document.get("kind") != kind:
             raise InputError(f"its kind is '{document.get('kind', 'not given')}', not '{kind}'")
         if document.get("format") != str(FORMAT):
-            raise InputError(f"is in format {document.get('format')}, and this release reads format {FORMAT}: upgrade "
-                             "robonaut_predict")
+            raise InputError(
+                f"is in format {document.get('format')}, and this release reads format {FORMAT}: upgrade "
+                "robonaut_predict"
+            )
         if path.read_bytes().split()[-1] != _END.strip().encode():
             raise InputError("is cut short: its last line is not '...'")
         try:

@@ -1,4 +1,5 @@
 """Reading text, and writing files whole or not at all."""
+
 from __future__ import annotations
 
 import os
@@ -89,5 +90,9 @@ def new_folder(parent: Path, name: str) -> Path:
 
 def natural_order(paths: Iterable[Path]) -> list[Path]:
     """2.png comes before 10.png."""
-    return sorted(paths, key=lambda path: [int(part) if i % 2 else part.casefold()
-                                           for i, part in enumerate(re.split(r"([0-9]+)", path.name))])
+    return sorted(
+        paths,
+        key=lambda path: [
+            int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"([0-9]+)", path.name))
+        ],
+    )

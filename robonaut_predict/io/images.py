@@ -1,4 +1,5 @@
 """Image files and image messages, as BGR arrays."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -20,13 +21,21 @@ MAX_SKEW = 0.5
 
 # OpenCV names a Bayer pattern by its second row, and ROS by its first.
 _ENCODINGS = {
-    "bgr8": (3, None), "8uc3": (3, None), "rgb8": (3, cv2.COLOR_RGB2BGR),
-    "bgra8": (4, cv2.COLOR_BGRA2BGR), "rgba8": (4, cv2.COLOR_RGBA2BGR),
-    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR), "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
-    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR), "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
-    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY), "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
-    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2), "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
-    "nv21": (1, cv2.COLOR_YUV2BGR_NV21), "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
+    "bgr8": (3, None),
+    "8uc3": (3, None),
+    "rgb8": (3, cv2.COLOR_RGB2BGR),
+    "bgra8": (4, cv2.COLOR_BGRA2BGR),
+    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
+    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "nv21": (1, cv2.COLOR_YUV2BGR_NV21),
+    "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
 }
 
 
@@ -51,15 +60,19 @@ def from_message(message: Any) -> Array:
         return _colour(bytes(message.data))
     encoding = message.encoding.lower()
     if encoding not in _ENCODINGS:
-        raise InputError(f"the image's encoding is '{message.encoding}', but objects are found by their colour; "
-                         f"use one of {', '.join(_ENCODINGS)}")
+        raise InputError(
+            f"the image's encoding is '{message.encoding}', but objects are found by their colour; "
+            f"use one of {', '.join(_ENCODINGS)}"
+        )
     channels, conversion = _ENCODINGS[encoding]
     rows = message.height * 3 // 2 if encoding.startswith("nv") else message.height
     used, data = message.width * channels, np.frombuffer(message.data, np.uint8)
     if not rows or not 0 < used <= message.step or len(data) < rows * message.step:
-        raise InputError(f"the image has {len(data)} bytes, too few for {message.width}x{message.height} {encoding} "
-                         f"with a step of {message.step}")
-    pixels = data[:rows * message.step].reshape(rows, -1)[:, :used].reshape(rows, -1, channels)
+        raise InputError(
+            f"the image has {len(data)} bytes, too few for {message.width}x{message.height} {encoding} "
+            f"with a step of {message.step}"
+        )
+    pixels = data[: rows * message.step].reshape(rows, -1)[:, :used].reshape(rows, -1, channels)
     try:
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     except cv2.error as error:

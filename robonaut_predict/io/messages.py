@@ -3,6 +3,7 @@
 Poses and transforms come by the thousand, so they are read straight from their CDR bytes, which is many
 times cheaper than building message objects. The others come as objects, from rosbags or from rclpy.
 """
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -39,14 +40,20 @@ def pose_array(pose: Any) -> Array:
     return np.array([p.x, p.y, p.z, q.x, q.y, q.z, q.w])
 
 
-def deliver(world: World, kind: str, raw: bytes, received: float, decode: Callable[[bytes, str], Any]) -> list[str] | None:
+def deliver(
+    world: World, kind: str, raw: bytes, received: float, decode: Callable[[bytes, str], Any]
+) -> list[str] | None:
     """Gives one serialized message to the world. Returns the targets that it moved, or None for a pose."""
     try:
         order = raw[1] & 1
         if kind == POSE_STAMPED:
             seconds, nanoseconds, size = _HEADER[order].unpack_from(raw, 4)
-            return world.pose(seconds + nanoseconds / 1e9, received, _name(raw, 16, size),
-                              _POSE[order].unpack_from(raw, _aligned(16 + size, 8)))
+            return world.pose(
+                seconds + nanoseconds / 1e9,
+                received,
+                _name(raw, 16, size),
+                _POSE[order].unpack_from(raw, _aligned(16 + size, 8)),
+            )
         if kind == POSE:
             return world.pose(None, received, "", _POSE[order].unpack_from(raw, 4))
         if kind in (TF, TF_STATIC):
@@ -56,8 +63,11 @@ def deliver(world: World, kind: str, raw: bytes, received: float, decode: Callab
         return None
     message = decode(raw, kind)
     if kind == NAMED_POSES:
-        return world.named_poses(message.header.frame_id.lstrip("/"),
-                                 dict(zip(message.names, map(pose_array, message.poses))), message.removed)
+        return world.named_poses(
+            message.header.frame_id.lstrip("/"),
+            dict(zip(message.names, map(pose_array, message.poses))),
+            message.removed,
+        )
     if kind in SCALARS:
         world.joints([world.settings.gripper_joint], [message.data])
     else:
@@ -78,7 +88,7 @@ def _transforms(raw: bytes, order: int) -> list[Transform]:
 
 
 def _name(raw: bytes, at: int, size: int) -> str:
-    return str(raw[at:at + size - 1], "utf-8", "replace").lstrip("/")
+    return str(raw[at : at + size - 1], "utf-8", "replace").lstrip("/")
 
 
 def _aligned(at: int, size: int) -> int:

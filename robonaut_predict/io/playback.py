@@ -1,4 +1,5 @@
 """Plays a bag's poses, transforms, targets and gripper into a world."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -80,8 +81,10 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     times, poses = map(np.concatenate, zip(*parts, world.take()))
     check_played(bag, world, bool(np.isfinite(poses[:, :3]).all(1).any()))
     if topics.gripper_topic and not openings:
-        raise InputError(f"{bag.path}: {topics.gripper_topic} has no joint that is plainly the gripper's; "
-                         "name it with --gripper-joint")
+        raise InputError(
+            f"{bag.path}: {topics.gripper_topic} has no joint that is plainly the gripper's; "
+            "name it with --gripper-joint"
+        )
     gripper = None
     if openings:
         rows, values = map(np.array, zip(*openings))
@@ -89,6 +92,10 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     track = tidy(Track(times, poses, gripper))
     world.dropped["poses that are broken or out of order"] += len(times) - len(track.times)
     seen = np.maximum.accumulate(times)
-    return Recording(track, {
-        label: (seen.take([row for row, _ in history], mode="clip"), np.array([pose for _, pose in history]))
-        for label, history in places.items()})
+    return Recording(
+        track,
+        {
+            label: (seen.take([row for row, _ in history], mode="clip"), np.array([pose for _, pose in history]))
+            for label, history in places.items()
+        },
+    )

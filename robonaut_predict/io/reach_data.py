@@ -1,4 +1,5 @@
 """A reach DATA folder: index.csv, targets.csv and the tracks."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -52,9 +53,21 @@ def read_reach_data(folder: Path) -> ReachData:
         trials.append(Trial(row["file"], track, label, targets, row.get("operator", "").casefold(), row.get("run", "")))
 
     if not shared:
-        shared = [Target(label, geometry.mean(np.array([
-            trial.target.pose if trial.targets else trial.track.poses[-1] for trial in trials if trial.label == label])))
-            for label in sorted({trial.label for trial in trials if trial.is_reach})]
+        shared = [
+            Target(
+                label,
+                geometry.mean(
+                    np.array(
+                        [
+                            trial.target.pose if trial.targets else trial.track.poses[-1]
+                            for trial in trials
+                            if trial.label == label
+                        ]
+                    )
+                ),
+            )
+            for label in sorted({trial.label for trial in trials if trial.is_reach})
+        ]
         trials = [replace(trial, targets=trial.targets or shared) for trial in trials]
     with naming(folder):
         _check_places(trials)
@@ -87,12 +100,15 @@ def _until_grasp(track: Track, grasp_time: float, label: str) -> Track:
 def _check_places(trials: Sequence[Trial]) -> None:
     for trial in trials:
         if tagged := [target for target in trial.targets if target.frame]:
-            raise InputError(f"the target '{tagged[0].label}' is in the frame '{tagged[0].frame}', and {trial.name} has "
-                             "no targets file of its own to say where that was; `intent extract` writes them")
+            raise InputError(
+                f"the target '{tagged[0].label}' is in the frame '{tagged[0].frame}', and {trial.name} has "
+                "no targets file of its own to say where that was; `intent extract` writes them"
+            )
     reaches = [trial for trial in trials if trial.is_reach]
     if reaches and (miss := np.median([geometry.distance(t.track.poses[-1], t.target.pose) for t in reaches])) > 1:
-        raise InputError(f"reaches end {miss:.3g} m from their targets; tracks and targets must be in metres, "
-                         "and in one frame")
+        raise InputError(
+            f"reaches end {miss:.3g} m from their targets; tracks and targets must be in metres, and in one frame"
+        )
 
 
 def write_reach_data(folder: Path, data: ReachData) -> None:
@@ -107,4 +123,6 @@ def write_reach_data(folder: Path, data: ReachData) -> None:
             if moved := (text := targets_csv(trial.targets)) != shared:
                 (draft / own).write_text(text, "utf-8")
             rows.append([name, trial.label, trial.operator, trial.run, own if moved else "", data.frame])
-        (draft / "index.csv").write_text(to_csv(["file", "label", "operator", "run", "targets", "frame"], rows), "utf-8")
+        (draft / "index.csv").write_text(
+            to_csv(["file", "label", "operator", "run", "targets", "frame"], rows), "utf-8"
+        )

@@ -1,4 +1,5 @@
 """RUNs: the recorder's folders, plain folders of images, bags and tracks."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -83,14 +84,19 @@ def _working(path: Path) -> Array:
 def _recorded(folder: Path) -> Run:
     files = _limited(list(folder.glob("[0-9]*.yaml")))
     images = [file.with_suffix(".png") for file in files]
-    return Run(str(folder), [documents.load(file, "keyframe", Keyframe) for file in files],
-               [_working(image) if image.exists() else None for image in images],
-               documents.load(folder / "run.yaml", "run", RunInfo))
+    return Run(
+        str(folder),
+        [documents.load(file, "keyframe", Keyframe) for file in files],
+        [_working(image) if image.exists() else None for image in images],
+        documents.load(folder / "run.yaml", "run", RunInfo),
+    )
 
 
 def _from_track(path: Path) -> Run:
     track = tidy(read_track(path))
-    rows = np.c_[track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper]
+    rows = np.c_[
+        track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper
+    ]
     ends = [Keyframe(row[0], row[1:8], None if np.isnan(row[8]) else row[8]) for row in rows[[0, -1]]]
     return Run(str(path), [ends[0], replace(ends[1], trajectory=rows)], [None, None])
 
@@ -101,7 +107,14 @@ def read_skill_data(folder: Path) -> list[tuple[Run, bool]]:
         rows = list(Table(folder / "index.csv", ("run", "outcome"), ("teacher",)).records())
         for line, row in rows:
             if row["outcome"].lower() not in _OUTCOMES or not row["run"]:
-                raise InputError(f"line {line} needs a run, and an outcome of success or failure, not '{row['outcome']}'")
-    return [(replace(run, source=row["run"], info=replace(run.info, teacher=row.get("teacher") or run.info.teacher)),
-             _OUTCOMES[row["outcome"].lower()])
-            for _, row in rows for run in read_runs(folder / row["run"].replace("\\", "/"))]
+                raise InputError(
+                    f"line {line} needs a run, and an outcome of success or failure, not '{row['outcome']}'"
+                )
+    return [
+        (
+            replace(run, source=row["run"], info=replace(run.info, teacher=row.get("teacher") or run.info.teacher)),
+            _OUTCOMES[row["outcome"].lower()],
+        )
+        for _, row in rows
+        for run in read_runs(folder / row["run"].replace("\\", "/"))
+    ]

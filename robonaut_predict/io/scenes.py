@@ -1,4 +1,5 @@
 """Scene files."""
+
 from __future__ import annotations
 
 from dataclasses import asdict, fields
@@ -40,7 +41,8 @@ def _known(entry: Any, keys: list[str]) -> dict[str, Any]:
 
 
 def write_scene(path: Path, colours: dict[str, Colour], background: str = "") -> None:
-    objects = {name: {key: value for key, value in asdict(colour).items() if value != ()}
-               for name, colour in colours.items()}
+    objects = {
+        name: {key: value for key, value in asdict(colour).items() if value != ()} for name, colour in colours.items()
+    }
     document = {"background": background, "objects": objects} if background else {"objects": objects}
     write_whole(path, yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True))

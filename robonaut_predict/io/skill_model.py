@@ -1,4 +1,5 @@
 """Skill model files."""
+
 from __future__ import annotations
 
 from pathlib import Path

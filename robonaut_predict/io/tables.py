@@ -1,4 +1,5 @@
 """CSV as people and spreadsheets save it."""
+
 from __future__ import annotations
 
 import csv
@@ -47,7 +48,7 @@ class Table:
                     if not "".join(row).strip() or (row[0].startswith("#") and not "".join(row[1:]).strip()):
                         continue
                     if len(row) != self._width:
-                        if "".join(row[self._width:]).strip():
+                        if "".join(row[self._width :]).strip():
                             raise InputError(f"line {line} has {len(row)} cells, but the header has {self._width}")
                         row += [""] * (self._width - len(row))
                     yield line, pick(row)
@@ -65,8 +66,10 @@ class Table:
             return empty
         self._marks.update(mark for mark in ".," if mark in text)
         if len(self._marks) > 1:
-            raise InputError(f"line {line}: {column} is '{cell}', in a file with both '.' and ',' in its numbers; "
-                             "save it without thousands separators")
+            raise InputError(
+                f"line {line}: {column} is '{cell}', in a file with both '.' and ',' in its numbers; "
+                "save it without thousands separators"
+            )
         try:
             return float(text.replace(",", "."))
         except ValueError:
@@ -95,8 +98,9 @@ class Table:
                     if set(required) <= set(names):
                         return number, separator, header
                     best = max(best, names, key=lambda found: (len(set(found) & set(required)), bool(found)))
-        raise InputError(f"needs a header with the columns {listing(required)}; "
-                         f"found {listing(name[:30] for name in best)}")
+        raise InputError(
+            f"needs a header with the columns {listing(required)}; found {listing(name[:30] for name in best)}"
+        )
 
 
 def _column_name(cell: str) -> str:
@@ -115,6 +119,8 @@ def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows([f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA) else cell
-                      for cell in row] for row in rows)
+    writer.writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA) else cell for cell in row]
+        for row in rows
+    )
     return text.getvalue()

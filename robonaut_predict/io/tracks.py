@@ -1,4 +1,5 @@
 """Track files and targets files."""
+
 from __future__ import annotations
 
 from array import array
@@ -52,11 +53,15 @@ def _check_units(track: Track) -> None:
     if len(intervals) < 2:
         return
     if (usual := np.median(intervals)) >= 0.9:
-        raise InputError(f"its samples are {usual:g} s apart: t must be in seconds, not milliseconds, nanoseconds "
-                         "or a count")
+        raise InputError(
+            f"its samples are {usual:g} s apart: t must be in seconds, not milliseconds, nanoseconds or a count"
+        )
     every = max(1, int(0.05 / usual))  # over single samples, sensor noise would look fast
     poses, times = track.poses[::every], track.times[::every]
-    if len(times) > 2 and (speed := np.percentile(geometry.distance(poses[1:], poses[:-1]) / np.diff(times), 85)) > FASTEST:
+    if (
+        len(times) > 2
+        and (speed := np.percentile(geometry.distance(poses[1:], poses[:-1]) / np.diff(times), 85)) > FASTEST
+    ):
         raise InputError(f"the hand moves at {speed:.0f} m/s: x, y and z must be in metres, not millimetres")
 
 
@@ -67,7 +72,7 @@ def _check_quaternion(table: Table) -> None:
 
 def track_csv(track: Track) -> str:
     oriented = not np.isnan(track.poses).any()
-    columns = [track.times, *track.poses.T[:7 if oriented else 3], *([] if track.gripper is None else [track.gripper])]
+    columns = [track.times, *track.poses.T[: 7 if oriented else 3], *([] if track.gripper is None else [track.gripper])]
     header = ["t", *POSITION, *(QUATERNION if oriented else ()), *([] if track.gripper is None else ["gripper"])]
     return to_csv(header, np.round(np.column_stack(columns), 6).tolist())
 
@@ -83,7 +88,9 @@ def read_targets(path: Path) -> list[Target]:
                 raise InputError(f"line {line}: the label '{label}' is empty, used twice, or reserved for no reach")
             if len(targets) == MOST_TARGETS:
                 raise InputError(f"has more than the limit of {MOST_TARGETS} targets")
-            targets[label] = Target(label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", ""))
+            targets[label] = Target(
+                label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", "")
+            )
         if not targets:
             raise InputError("lists no target")
     return list(targets.values())
@@ -102,6 +109,15 @@ def _pose(table: Table, line: int, row: dict[str, str]) -> Array:
 
 
 def targets_csv(targets: Sequence[Target]) -> str:
-    return to_csv(["label", *POSITION, *QUATERNION, "frame", "skill"], (
-        [target.label, *("" if np.isnan(value) else round(float(value), 6) for value in target.pose),
-         target.frame, target.skill] for target in targets))
+    return to_csv(
+        ["label", *POSITION, *QUATERNION, "frame", "skill"],
+        (
+            [
+                target.label,
+                *("" if np.isnan(value) else round(float(value), 6) for value in target.pose),
+                target.frame,
+                target.skill,
+            ]
+            for target in targets
+        ),
+    )

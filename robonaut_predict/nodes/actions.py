@@ -1,4 +1,5 @@
 """Sending action goals."""
+
 from __future__ import annotations
 
 from typing import Any

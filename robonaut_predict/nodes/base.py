@@ -1,4 +1,5 @@
 """What all nodes share: parameters from `Settings`, diagnostics, and a clean start and exit."""
+
 from __future__ import annotations
 
 import signal
@@ -71,8 +72,13 @@ class BaseNode(Node):
         for spec in fields(cls):
             if not self.has_parameter(spec.name):
                 default = list(spec.default) or None if isinstance(spec.default, tuple) else spec.default
-                self.declare_parameter(spec.name, default, ParameterDescriptor(
-                    description=spec.metadata["description"], read_only=not changeable, dynamic_typing=True))
+                self.declare_parameter(
+                    spec.name,
+                    default,
+                    ParameterDescriptor(
+                        description=spec.metadata["description"], read_only=not changeable, dynamic_typing=True
+                    ),
+                )
         values = {spec: self.get_parameter_or(spec.name).value for spec in fields(cls)}
         return cls(**{spec.name: value for spec, value in values.items() if value is not None})
 
@@ -108,11 +114,20 @@ class BaseNode(Node):
             if key not in self._explained:
                 self.get_logger().warning(text)
         self._explained = set(news)
-        counts = {watch.name: watch.count for watch in self.watches} | {f"dropped {why}": n for why, n in dropped.items()}
-        report = DiagnosticArray(status=[DiagnosticStatus(
-            level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, name=self.get_fully_qualified_name(),
-            message="; ".join(problems.values()) or "inputs are alive", hardware_id="robonaut_predict",
-            values=[KeyValue(key=key, value=str(count)) for key, count in counts.items()])])
+        counts = {watch.name: watch.count for watch in self.watches} | {
+            f"dropped {why}": n for why, n in dropped.items()
+        }
+        report = DiagnosticArray(
+            status=[
+                DiagnosticStatus(
+                    level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
+                    name=self.get_fully_qualified_name(),
+                    message="; ".join(problems.values()) or "inputs are alive",
+                    hardware_id="robonaut_predict",
+                    values=[KeyValue(key=key, value=str(count)) for key, count in counts.items()],
+                )
+            ]
+        )
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
@@ -138,7 +153,7 @@ def run(make: Callable[[], BaseNode]) -> int:
         node.get_logger().info("ready")
         try:
             while not signals:
-                executor.spin_once(timeout_sec=0.2)
+                executor.spin_once()  # a timer wakes it at least once a second
         finally:
             node.close()
             executor.shutdown()

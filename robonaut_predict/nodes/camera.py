@@ -1,4 +1,5 @@
 """The `image` topic: frames stay serialized until a keyframe needs one."""
+
 from __future__ import annotations
 
 from collections import deque
@@ -16,7 +17,7 @@ from .base import BaseNode
 from .inbox import Inbox
 from .parameters import CameraParameters
 
-_KEPT_BYTES, _KEPT_FRAMES = 30e6, 120
+_KEPT_BYTES, _KEPT_FRAMES = 17e6, 120
 
 
 class Camera:
@@ -48,8 +49,10 @@ class Camera:
     def at(self, stamp: float) -> Array:
         """The image that belongs to a moment. Raises InputError if there is none, or it cannot be used."""
         if not (found := nearest(self._frames, stamp)):
-            raise InputError(f"no image on {self.watch.name} within {MAX_SKEW:g} s of the keyframe; " + (
-                f"the newest is stamped {self.newest - stamp:+.1f} s from it" if self._frames else "none has come"))
+            raise InputError(
+                f"no image on {self.watch.name} within {MAX_SKEW:g} s of the keyframe; "
+                + (f"the newest is stamped {self.newest - stamp:+.1f} s from it" if self._frames else "none has come")
+            )
         return from_message(deserialize_message(found[1], self._inbox.kind))
 
     def _keep_up(self) -> None:
@@ -57,8 +60,10 @@ class Camera:
         self.poll()
         if self.watch.count > count or not (publishers := self._node.get_publishers_info_by_topic(self.watch.name)):
             return
-        offer = (CompressedImage if publishers[0].topic_type == COMPRESSED_IMAGE else Image,
-                 all(publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE for publisher in publishers))
+        offer = (
+            CompressedImage if publishers[0].topic_type == COMPRESSED_IMAGE else Image,
+            all(publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE for publisher in publishers),
+        )
         if offer != self._offer:
             self._node.destroy_subscription(self._inbox.subscription)
             self._frames.clear()

@@ -1,4 +1,5 @@
 """A node for programs that call the others step by step: the key front ends and the demo."""
+
 from __future__ import annotations
 
 import os
@@ -49,7 +50,9 @@ class Client(Node):
             self._callers[service] = self.create_client(kind, service)
         client = self._callers[service]
         if not self.wait(client.service_is_ready, patience):
-            raise Refused(f"nothing serves {self.resolve_service_name(service)}; is the node running in this namespace?")
+            raise Refused(
+                f"nothing serves {self.resolve_service_name(service)}; is the node running in this namespace?"
+            )
         future = client.call_async(kind.Request(**fields))
         if not self.wait(future.done, 30):
             raise Refused(f"{self.resolve_service_name(service)} did not answer")

@@ -1,4 +1,5 @@
 """From the core's values to messages. The other way is in `io.messages` and `io.images`."""
+
 from __future__ import annotations
 
 from array import array
@@ -52,5 +53,11 @@ def named_poses(poses: dict[str, Array], seconds: float, frame: str) -> NamedPos
 def image(pixels: Array, seconds: float, frame: str = "") -> Image:
     """rclpy takes an `array` as it is, but checks bytes one by one."""
     height, width = pixels.shape[:2]
-    return Image(header=header(seconds, frame), height=height, width=width, encoding="bgr8", step=3 * width,
-                 data=array("B", pixels.tobytes()))
+    return Image(
+        header=header(seconds, frame),
+        height=height,
+        width=width,
+        encoding="bgr8",
+        step=3 * width,
+        data=array("B", pixels.tobytes()),
+    )

@@ -1,4 +1,5 @@
 """Scores each keyframe as it comes, then says whether the execution worked."""
+
 from __future__ import annotations
 
 import textwrap
@@ -131,8 +132,14 @@ class ExecutionMonitor(BaseNode):
             watched.monitor, watched.blind = None, f"the run has more than {MOST_KEYFRAMES} keyframes"
         else:
             watched.frames.append((stamp, image, missing))
-        score = watched.monitor.add(image, missing) if watched.monitor else Score(len(watched.frames), 0, np.nan, watched.blind)
-        self._scores.publish(KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **watched.names))
+        score = (
+            watched.monitor.add(image, missing)
+            if watched.monitor
+            else Score(len(watched.frames), 0, np.nan, watched.blind)
+        )
+        self._scores.publish(
+            KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **watched.names)
+        )
         self._shown[0].append(score)
         self._show(watched, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
 
@@ -140,8 +147,16 @@ class ExecutionMonitor(BaseNode):
         self._run = None
         verdict = watched.monitor.sequence.verdict(stopped) if watched.monitor else Verdict("unknown", watched.blind)
         saved = self._save(watched, stopped) if verdict.verdict != "success" and watched.frames else ""
-        self._verdicts.publish(VerdictMessage(header=header, verdict=conversions.VERDICTS[verdict.verdict], saved_run=saved,
-                                              keyframe=verdict.keyframe, reason=verdict.reason, **watched.names))
+        self._verdicts.publish(
+            VerdictMessage(
+                header=header,
+                verdict=conversions.VERDICTS[verdict.verdict],
+                saved_run=saved,
+                keyframe=verdict.keyframe,
+                reason=verdict.reason,
+                **watched.names,
+            )
+        )
         self.get_logger().info(f"{watched.start.run_id}: {verdict.verdict}: {verdict.reason}")
         self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
         self._show(watched, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == "success", not stopped)
@@ -150,8 +165,10 @@ class ExecutionMonitor(BaseNode):
         if not self._options.failed_runs:
             return ""
         try:
-            writer = RunWriter(Path(self._options.failed_runs).expanduser().absolute(),
-                               RunInfo(watched.start.skill, watched.start.target, stopped=True))
+            writer = RunWriter(
+                Path(self._options.failed_runs).expanduser().absolute(),
+                RunInfo(watched.start.skill, watched.start.target, stopped=True),
+            )
             for stamp, image, _ in watched.frames:
                 writer.add(Keyframe(stamp), image)
             writer.describe(RunInfo(watched.start.skill, watched.start.target, stopped=stopped))
@@ -179,7 +196,9 @@ class ExecutionMonitor(BaseNode):
         if time.monotonic() < until:
             for i, score in enumerate(scores := scores[-24:]):
                 at = np.array([0.2, 0.036 * (i - (len(scores) - 1) / 2), ROWS["keyframes"]])
-                canvas.ball("keyframe", at, *((0.03, ORANGE, Marker.CUBE) if score.reason else (0.022, BLUE, Marker.SPHERE)))
+                canvas.ball(
+                    "keyframe", at, *((0.03, ORANGE, Marker.CUBE) if score.reason else (0.022, BLUE, Marker.SPHERE))
+                )
             reason = verdict.reason if verdict else next((score.reason for score in scores if score.reason), "")
             if verdict:
                 canvas.row("verdict", verdict.verdict.upper(), BLUE if verdict.verdict == "success" else ORANGE, 0.05)

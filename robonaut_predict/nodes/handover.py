@@ -1,4 +1,5 @@
 """The one way to the robot: passes on the commands of either the operator or the executor."""
+
 from __future__ import annotations
 
 import time
@@ -59,16 +60,27 @@ class Handover(BaseNode):
         self._canvas = Canvas(self, "handover/markers")
         self._skills = ActionClient(self, ExecuteSkill, "execute_skill")
         self._gripper = ActionClient(self, GripperCommand, "gripper_cmd", callback_group=ReentrantCallbackGroup())
-        self._servers = [ActionServer(self, GripperCommand, f"{side}/gripper_cmd", self._pass_grip,
-                                      callback_group=ReentrantCallbackGroup(), goal_callback=partial(self._admit, driver))
-                         for side, driver in (("operator", OPERATOR), ("executor", EXECUTOR))]
+        self._servers = [
+            ActionServer(
+                self,
+                GripperCommand,
+                f"{side}/gripper_cmd",
+                self._pass_grip,
+                callback_group=ReentrantCallbackGroup(),
+                goal_callback=partial(self._admit, driver),
+            )
+            for side, driver in (("operator", OPERATOR), ("executor", EXECUTOR))
+        ]
         self.create_subscription(PoseStamped, "operator/pose", self._on_operator, qos.LATEST)
         self.create_subscription(PoseStamped, "executor/pose", self._on_executor, qos.LATEST)
         self.create_subscription(IntentAlarm, "intent/alarm", self._on_alarm, qos.EVENTS)
         self.create_subscription(IntentBelief, "intent/belief", lambda _: self._predictor.heard(), qos.LATEST)
         self.create_subscription(Joy, "joy", self._on_joy, qos.STREAM)
-        self.create_service(Confirm, "handover/confirm", lambda request, response: answer(
-            response, partial(self._confirm, request.offer_id)))
+        self.create_service(
+            Confirm,
+            "handover/confirm",
+            lambda request, response: answer(response, partial(self._confirm, request.offer_id)),
+        )
         self.trigger("handover/abort", partial(self._abort, "aborted"))
         self.trigger("handover/clutch", self._clutch)
         self.every(0.02, self._tick)
@@ -107,8 +119,12 @@ class Handover(BaseNode):
                 world.drop(f"operator's poses in the frame '{frame}', which TF does not join to '{self._frames.frame}'")
                 return
         self._operator.heard()
-        command = self._arbiter.operator_pose(pose, seconds_of(message.header.stamp), time.monotonic(),
-                                              self._arm() if self._arbiter.driver == HOLD else None)
+        command = self._arbiter.operator_pose(
+            pose,
+            seconds_of(message.header.stamp),
+            time.monotonic(),
+            self._arm() if self._arbiter.driver == HOLD else None,
+        )
         if command is not None:
             self._command(command)
 
@@ -125,8 +141,9 @@ class Handover(BaseNode):
         if message.event == IntentAlarm.RETRACT:
             arbiter.withdraw(message.target, "the operator turned away")
         else:
-            arbiter.alarm(message.target, seconds_of(message.header.stamp), recent[-1][0] if recent else -1e9,
-                          time.monotonic())
+            arbiter.alarm(
+                message.target, seconds_of(message.header.stamp), recent[-1][0] if recent else -1e9, time.monotonic()
+            )
             if arbiter.offer and not self._settings.require_confirmation:
                 self._try(partial(self._confirm, arbiter.offer.id))
 
@@ -139,7 +156,9 @@ class Handover(BaseNode):
         if settings.abort_button in pressed:
             self._abort("aborted")
         elif settings.confirm_button in new:
-            self._try(partial(self._confirm, self._arbiter.seen_offer(seconds_of(message.header.stamp), time.monotonic())))
+            self._try(
+                partial(self._confirm, self._arbiter.seen_offer(seconds_of(message.header.stamp), time.monotonic()))
+            )
         elif settings.clutch_button in new:
             self._try(self._clutch)
 
@@ -159,7 +178,9 @@ class Handover(BaseNode):
         if not self._held():
             raise Refused("the hold-to-run button is not held")
         offer = self._arbiter.confirm(offer_id, time.monotonic())
-        self._goal = Pending(self._skills, ExecuteSkill.Goal(skill=offer.skill, target=offer.target, run_id=offer.id, join=True))
+        self._goal = Pending(
+            self._skills, ExecuteSkill.Goal(skill=offer.skill, target=offer.target, run_id=offer.id, join=True)
+        )
         self._executor_heard, self._streaming = time.monotonic(), False
         return self._arbiter.message
 
@@ -213,8 +234,12 @@ class Handover(BaseNode):
         """The executor draws each offer's path. If it could not run it, the operator hears so before confirming."""
         offer, (previewed, preview) = self._arbiter.offer, self._preview
         if offer and offer.id != previewed and self._skills.server_is_ready():
-            self._preview = offer.id, Pending(self._skills, ExecuteSkill.Goal(
-                skill=offer.skill, target=offer.target, preview=True, join=True))
+            self._preview = (
+                offer.id,
+                Pending(
+                    self._skills, ExecuteSkill.Goal(skill=offer.skill, target=offer.target, preview=True, join=True)
+                ),
+            )
         elif previewed and not offer:
             self._preview = "", None
             self._clear_preview.publish(Empty())
@@ -226,21 +251,31 @@ class Handover(BaseNode):
     def _tell(self) -> None:
         arbiter, canvas = self._arbiter, self._canvas
         self._told, about = (arbiter.driver, arbiter.offer, arbiter.message), arbiter.offer or arbiter.running
-        self._state.publish(ControlState(
-            header=conversions.header(self.seconds()), driver=arbiter.driver, message=arbiter.message,
-            offer_id=arbiter.offer.id if arbiter.offer else "", target=about.target if about else "",
-            skill=about.skill if about else ""))
+        self._state.publish(
+            ControlState(
+                header=conversions.header(self.seconds()),
+                driver=arbiter.driver,
+                message=arbiter.message,
+                offer_id=arbiter.offer.id if arbiter.offer else "",
+                target=about.target if about else "",
+                skill=about.skill if about else "",
+            )
+        )
         if canvas.watched:
             words, colour = (f"CONFIRM {arbiter.offer.skill}?", YELLOW) if arbiter.offer else _BANNERS[arbiter.driver]
             canvas.row("driver", words, colour, 0.06)
-            canvas.row("message", arbiter.message if len(arbiter.message) < 75 else arbiter.message[:72] + "...", colour)
+            canvas.row(
+                "message", arbiter.message if len(arbiter.message) < 75 else arbiter.message[:72] + "...", colour
+            )
             canvas.show(self._senses.world.frame)
 
 
 def _outcome(result: ExecuteSkill.Result | None) -> str:
     if result is None:
         return "the executor is busy"
-    return f"stopped: {result.error_message}" if result.error_code else conversions.VERDICT_NAMES[result.verdict.verdict]
+    return (
+        f"stopped: {result.error_message}" if result.error_code else conversions.VERDICT_NAMES[result.verdict.verdict]
+    )
 
 
 def main() -> int:

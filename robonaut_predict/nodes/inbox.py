@@ -1,4 +1,5 @@
 """Subscriptions that are emptied in batches. rclpy's executor costs ten times as much for each message."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -19,8 +20,9 @@ class _NeverExecuted(ReentrantCallbackGroup):
 class Inbox:
     def __init__(self, node: Node, kind: type, topic: str, qos: QoSProfile) -> None:
         self.kind = kind
-        self.subscription = node.create_subscription(kind, topic, lambda _: None, qos, callback_group=_NeverExecuted(),
-                                                     raw=True)
+        self.subscription = node.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=_NeverExecuted(), raw=True
+        )
 
     def drain(self) -> Iterator[tuple[bytes, dict[str, int]]]:
         """Each waiting message's bytes, with the middleware's `source_timestamp` and `received_timestamp`.

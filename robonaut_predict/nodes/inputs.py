@@ -1,4 +1,5 @@
 """The topics that feed a node's `World`."""
+
 from __future__ import annotations
 
 import time
@@ -42,9 +43,11 @@ class Inputs:
         timeout = node.settings(InputParameters).input_timeout
         self.hand = node.watch("/tf" if world.settings.ee_frame else "ee_pose", timeout)
         self.gripper = node.watch("gripper", timeout, required=False)
-        self._inboxes = {messages.TF_STATIC: Inbox(node, TFMessage, "/tf_static", qos.LATCHED),
-                         messages.NAMED_POSES: Inbox(node, NamedPoses, "targets", qos.STREAM),
-                         messages.JOINT_STATE: Inbox(node, JointState, "gripper", qos.STREAM)}
+        self._inboxes = {
+            messages.TF_STATIC: Inbox(node, TFMessage, "/tf_static", qos.LATCHED),
+            messages.NAMED_POSES: Inbox(node, NamedPoses, "targets", qos.STREAM),
+            messages.JOINT_STATE: Inbox(node, JointState, "gripper", qos.STREAM),
+        }
         if world.settings.ee_frame or world.targets.tagged:
             self.follow_tf()
         if not world.settings.ee_frame:
@@ -58,8 +61,11 @@ class Inputs:
     def poll(self, changed: Callable[[list[str]], None]) -> None:
         """Delivers what has arrived, in the order it was sent. `changed` follows each message that is no pose."""
         world, poses, gripped = self.world, self.world.poses_seen, self.world.grippers_seen
-        waiting = [(info["source_timestamp"], kind, raw, info["received_timestamp"])
-                   for kind, inbox in self._inboxes.items() for raw, info in inbox.drain()]
+        waiting = [
+            (info["source_timestamp"], kind, raw, info["received_timestamp"])
+            for kind, inbox in self._inboxes.items()
+            for raw, info in inbox.drain()
+        ]
         if not waiting:
             return
         waiting.sort(key=itemgetter(0))
@@ -127,7 +133,9 @@ class Senses(Inputs):
     def _note(self, labels: list[str]) -> None:
         for label in labels:
             if label in self.world.targets.poses and label not in self.world.targets.unmoving:
-                self._readings.setdefault(label, deque(maxlen=15)).append((time.monotonic(), self.world.targets.poses[label]))
+                self._readings.setdefault(label, deque(maxlen=15)).append(
+                    (time.monotonic(), self.world.targets.poses[label])
+                )
             else:
                 self._readings.pop(label, None)
 

@@ -1,4 +1,5 @@
 """Poses in, grasp alarms out."""
+
 from __future__ import annotations
 
 from collections import Counter, deque
@@ -49,7 +50,9 @@ class IntentPredictor(BaseNode):
     def problems(self) -> Iterator[tuple[object, str]]:
         yield from super().problems()
         world = self._session.world
-        if unseen := [f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses]:
+        if unseen := [
+            f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses
+        ]:
             yield "targets", f"no transform from '{world.frame}' to {listing(unseen)}"
 
     def close(self) -> None:
@@ -75,18 +78,31 @@ class IntentPredictor(BaseNode):
 
     def _publish_events(self) -> None:
         for event in self._session.events(lazy=True):
-            self._alarms.publish(IntentAlarm(
-                header=conversions.header(event.time, self._session.world.frame), target=event.target,
-                event=IntentAlarm.ALARM if event.event == "alarm" else IntentAlarm.RETRACT,
-                confidence=event.confidence, time_to_grasp=event.time_to_grasp))
-            self.get_logger().info(f"{event.event} {event.target} at {event.time:.3f} (confidence {event.confidence:.3f})")
+            self._alarms.publish(
+                IntentAlarm(
+                    header=conversions.header(event.time, self._session.world.frame),
+                    target=event.target,
+                    event=IntentAlarm.ALARM if event.event == "alarm" else IntentAlarm.RETRACT,
+                    confidence=event.confidence,
+                    time_to_grasp=event.time_to_grasp,
+                )
+            )
+            self.get_logger().info(
+                f"{event.event} {event.target} at {event.time:.3f} (confidence {event.confidence:.3f})"
+            )
 
     def _publish_belief(self) -> None:
         predictor = self._session.predictor
-        self._belief.publish(IntentBelief(
-            header=conversions.header(predictor.stamp, self._session.world.frame), targets=predictor.labels,
-            probabilities=predictor.belief.tolist(), not_reaching=max(1 - float(predictor.belief.sum()), 0.0),
-            alarm=predictor.alarm or "", time_to_grasp=predictor.time_to_grasp))
+        self._belief.publish(
+            IntentBelief(
+                header=conversions.header(predictor.stamp, self._session.world.frame),
+                targets=predictor.labels,
+                probabilities=predictor.belief.tolist(),
+                not_reaching=max(1 - float(predictor.belief.sum()), 0.0),
+                alarm=predictor.alarm or "",
+                time_to_grasp=predictor.time_to_grasp,
+            )
+        )
 
     def _draw(self) -> None:
         canvas, predictor, hand = self._canvas, self._session.predictor, self._session.hand

@@ -1,4 +1,5 @@
 """Records demonstrations, keyframe by keyframe."""
+
 from __future__ import annotations
 
 import time
@@ -56,8 +57,10 @@ class KeyframeRecorder(BaseNode):
             raise InputError(f"{self._writer.folder} is being recorded; finish or discard it first")
         self._update()
         wanted = self.settings(RecordingParameters)
-        self._writer = RunWriter(Path(wanted.output).expanduser().absolute(), RunInfo(
-            wanted.skill, wanted.target, wanted.teacher, self._senses.world.frame, self._senses.tip))
+        self._writer = RunWriter(
+            Path(wanted.output).expanduser().absolute(),
+            RunInfo(wanted.skill, wanted.target, wanted.teacher, self._senses.world.frame, self._senses.tip),
+        )
         self._signal(KeyframeEvent.START)
         return f"recording {self._writer.folder}"
 
@@ -73,11 +76,13 @@ class KeyframeRecorder(BaseNode):
         writer.add(Keyframe(stamp, pose, senses.world.opening, targets, np.array(rows) if rows else None), image)
         self._way = None
         self._signal(KeyframeEvent.KEYFRAME, stamp)
-        parts = [f"{image.shape[1]}x{image.shape[0]} image",
-                 f"no pose ({senses.hand.silence})" if pose is None else "hand at {:.3f} {:.3f} {:.3f}".format(*pose),
-                 *([] if senses.world.opening is None else [f"gripper {senses.world.opening:.0%} open"]),
-                 *([f"sees {', '.join(targets)}"] if targets else []),
-                 *([f"after a trajectory of {rows[-1][0] - rows[0][0]:.1f} s"] if rows else [])]
+        parts = [
+            f"{image.shape[1]}x{image.shape[0]} image",
+            f"no pose ({senses.hand.silence})" if pose is None else "hand at {:.3f} {:.3f} {:.3f}".format(*pose),
+            *([] if senses.world.opening is None else [f"gripper {senses.world.opening:.0%} open"]),
+            *([f"sees {', '.join(targets)}"] if targets else []),
+            *([f"after a trajectory of {rows[-1][0] - rows[0][0]:.1f} s"] if rows else []),
+        ]
         return f"keyframe {writer.count}: " + "; ".join(parts)
 
     def _trajectory(self) -> str:
@@ -154,9 +159,12 @@ class KeyframeRecorder(BaseNode):
         if not senses.hand.count:
             return None
         if not (found := nearest(senses.recent, stamp)):
-            raise InputError(f"the newest pose on {senses.hand.name} is stamped {senses.recent[-1][0] - stamp:+.1f} s from "
-                             "the image; is it alive, and do the clocks agree?" if senses.recent else
-                             f"the poses on {senses.hand.name} are not finite, or have no orientation")
+            raise InputError(
+                f"the newest pose on {senses.hand.name} is stamped {senses.recent[-1][0] - stamp:+.1f} s from "
+                "the image; is it alive, and do the clocks agree?"
+                if senses.recent
+                else f"the poses on {senses.hand.name} are not finite, or have no orientation"
+            )
         return found[1]
 
     def _targets(self) -> dict[str, Array]:
@@ -172,9 +180,15 @@ class KeyframeRecorder(BaseNode):
 
     def _signal(self, event: int, stamp: float | None = None) -> None:
         assert self._writer
-        self._events.publish(KeyframeEvent(
-            header=conversions.header(self.seconds() if stamp is None else stamp, self._senses.world.frame), event=event,
-            skill=self._writer.info.skill, target=self._writer.info.target, run_id=self._writer.folder.name))
+        self._events.publish(
+            KeyframeEvent(
+                header=conversions.header(self.seconds() if stamp is None else stamp, self._senses.world.frame),
+                event=event,
+                skill=self._writer.info.skill,
+                target=self._writer.info.target,
+                run_id=self._writer.folder.name,
+            )
+        )
 
 
 def main() -> int:

@@ -1,4 +1,5 @@
 """What the launch files share."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
@@ -6,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
 
 from ..isolation import isolated_environment
 
 PACKAGE = "robonaut_predict"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
-TOPICS = ("ee_pose", "image", "gripper", "command_pose", "gripper_cmd")
+TOPICS = ("ee_pose", "image", "gripper", "wrench", "command_pose", "gripper_cmd")
 ARGUMENTS = {
     "namespace": "for all nodes and their topics",
     "use_sim_time": "follow /clock",
@@ -35,6 +37,7 @@ ARGUMENTS = {
     "ee_pose": "the topic of the measured pose",
     "image": "the camera's topic",
     "gripper": "the topic of the gripper's JointState",
+    "wrench": "the topic of a WrenchStamped, for the force limit",
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",
 }
@@ -47,33 +50,63 @@ Values = dict[str, str]
 def describe(build: Callable[[Values], list[Any]], *names: str, **defaults: str) -> LaunchDescription:
     """A launch file with the usual arguments and `names`. An empty argument leaves the parameter file's value."""
     names, defaults = ("namespace", "use_sim_time", "params_file", "rviz", *names), _DEFAULTS | defaults
-    return LaunchDescription([
-        *(DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=ARGUMENTS[name]) for name in names),
-        OpaqueFunction(function=lambda context: build({name: context.launch_configurations[name] for name in names}))])
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=ARGUMENTS[name])
+                for name in names
+            ),
+            OpaqueFunction(
+                function=lambda context: build({name: context.launch_configurations[name] for name in names})
+            ),
+        ]
+    )
 
 
 def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] = ()) -> Node:
     """The launch ends when the node does, so that a robot is never left with half of it."""
     if not Path(values["params_file"]).is_file():
         raise RuntimeError(f"params_file {values['params_file']} is not there")
-    parameters: dict[str, Any] = {name: ParameterValue(values[name], value_type=str)
-                                  for name in _PARAMETERS if values.get(name)}
+    parameters: dict[str, Any] = {
+        name: ParameterValue(values[name], value_type=str) for name in _PARAMETERS if values.get(name)
+    }
     if _is_true(values["use_sim_time"]):
         parameters["use_sim_time"] = True
     remaps = [*remappings, *((name, values[name]) for name in TOPICS if values.get(name))]
-    # Before Kilted, an action is remapped only through its five parts.
-    remaps += [(f"{old}/_action/{part}", f"{new}/_action/{part}") for old, new in remaps if old.endswith("gripper_cmd")
-               for part in _ACTION_PARTS]
-    return Node(package=PACKAGE, executable=executable, name=executable, namespace=values["namespace"] or None,
-                output="screen", parameters=[values["params_file"], *([parameters] if parameters else [])],
-                remappings=remaps, on_exit=Shutdown(reason=f"{executable} ended"))
+    # In Jazzy and before, an action is remapped only through its five parts.
+    remaps += [
+        (f"{old}/_action/{part}", f"{new}/_action/{part}")
+        for old, new in remaps
+        if old.endswith("gripper_cmd")
+        for part in _ACTION_PARTS
+    ]
+    return Node(
+        package=PACKAGE,
+        executable=executable,
+        name=executable,
+        namespace=values["namespace"] or None,
+        output="screen",
+        parameters=[values["params_file"], *([parameters] if parameters else [])],
+        remappings=remaps,
+        on_exit=Shutdown(reason=f"{executable} ended"),
+    )
 
 
 def rviz(values: Values) -> list[Node]:
     frame = ["-f", values["fixed_frame"]] if values.get("fixed_frame") else []
-    return [Node(package="rviz2", executable="rviz2", namespace=values["namespace"] or None,
-                 arguments=["-d", str(CONFIG / "operator.rviz"), *frame],
-                 parameters=[{"use_sim_time": _is_true(values["use_sim_time"])}])] if _is_true(values["rviz"]) else []
+    return (
+        [
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=values["namespace"] or None,
+                arguments=["-d", str(CONFIG / "operator.rviz"), *frame],
+                parameters=[{"use_sim_time": _is_true(values["use_sim_time"])}],
+            )
+        ]
+        if _is_true(values["rviz"])
+        else []
+    )
 
 
 def isolate() -> list[SetEnvironmentVariable]:

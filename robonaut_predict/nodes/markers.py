@@ -1,4 +1,5 @@
 """What the operator sees in RViz. Meaning is carried by words, size and brightness, never by red against green."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -17,8 +18,15 @@ from . import conversions, qos
 Colour = tuple[float, float, float, float]
 WHITE, GREY, BLUE = (1.0, 1.0, 1.0, 1.0), (0.62, 0.62, 0.62, 1.0), (0.34, 0.71, 0.95, 1.0)
 YELLOW, ORANGE = (1.0, 0.9, 0.15, 1.0), (1.0, 0.5, 0.05, 1.0)
-ROWS = {"driver": 0.62, "message": 0.565, "warning": 0.53, "camera": 0.5, "verdict": 0.45, "keyframes": 0.4,
-        "reason": 0.345}
+ROWS = {
+    "driver": 0.62,
+    "message": 0.565,
+    "warning": 0.53,
+    "camera": 0.5,
+    "verdict": 0.45,
+    "keyframes": 0.4,
+    "reason": 0.345,
+}
 """The heights above the fixed frame's origin at which the nodes write their lines."""
 
 
@@ -51,7 +59,9 @@ class Canvas:
 
     def text(self, name: str, at: Array, words: str, height: float, colour: Colour) -> None:
         if words:  # scale.x is the width of a space
-            self._draw(name, at[:3], type=Marker.TEXT_VIEW_FACING, scale=(height / 3, height, height), color=colour, text=words)
+            self._draw(
+                name, at[:3], type=Marker.TEXT_VIEW_FACING, scale=(height / 3, height, height), color=colour, text=words
+            )
 
     def row(self, name: str, words: str, colour: Colour, height: float = 0.028) -> None:
         self.text(name, np.array([0.2, 0, ROWS[name]]), words, height, colour)
@@ -59,7 +69,9 @@ class Canvas:
     def line(self, name: str, points: Sequence[Array], width: float, colour: Colour) -> None:
         corners = tuple(tuple(point[:3].tolist()) for point in points)
         if len(corners) > 1 and np.isfinite(corners).all():
-            self._draw(name, np.zeros(3), type=Marker.LINE_STRIP, scale=(width, width, width), color=colour, points=corners)
+            self._draw(
+                name, np.zeros(3), type=Marker.LINE_STRIP, scale=(width, width, width), color=colour, points=corners
+            )
 
     def show(self, frame: str) -> None:
         gone = [marker for key, marker in self._markers.items() if key not in self._drawn]

@@ -1,4 +1,5 @@
 """The nodes' own parameters. Those of the core's settings classes come on top."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -57,8 +58,9 @@ class SkillsParameters(Settings):
 
 @dataclass(frozen=True)
 class MonitorParameters(Settings):
-    failed_runs: str = setting("~/.ros/robonaut_predict/failed_runs", "where runs that are no success are saved; empty "
-                               "saves none")
+    failed_runs: str = setting(
+        "~/.ros/robonaut_predict/failed_runs", "where runs that are no success are saved; empty saves none"
+    )
     run_timeout: float = setting(600.0, "seconds without an event after which a run's verdict is unknown", 0.1)
 
 
@@ -80,7 +82,9 @@ class SimulatorParameters(Settings):
 @dataclass(frozen=True)
 class EpisodeParameters(Settings):
     teacher_side: int = setting(0, "1 or -1 puts a teacher's arm in the picture at the next simulator/reset", -1, 1)
-    disturbance: str = setting("none", "what goes wrong after the next simulator/reset",
-                               choices=("none", "misread", "slip", "nudge"))
-    disturbed_skill: str = setting("place_blocks", "the skill whose objects it happens to",
-                                   choices=("place_blocks", "close_box"))
+    disturbance: str = setting(
+        "none", "what goes wrong after the next simulator/reset", choices=("none", "misread", "slip", "nudge")
+    )
+    disturbed_skill: str = setting(
+        "place_blocks", "the skill whose objects it happens to", choices=("place_blocks", "close_box")
+    )

@@ -1,4 +1,5 @@
 """Quality of service, in one place."""
+
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 STREAM = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -1,4 +1,5 @@
 """The arm, gripper and monitor as an `Execution` sees them, over ROS."""
+
 from __future__ import annotations
 
 import time
@@ -55,10 +56,16 @@ class RosRobot:
         self._names = {"skill": skill, "target": target, "run_id": run_id}
         self.scores, self.verdict, self.verdict_message = [], None, VerdictMessage(**self._names)
         self.hand()
-        for what, taught, now in (("frame", action.frame, self.senses.world.frame), ("tip", action.tip, self.senses.tip)):
+        for what, taught, now in (
+            ("frame", action.frame, self.senses.world.frame),
+            ("tip", action.tip, self.senses.tip),
+        ):
             if taught and taught != now:
-                raise Stop("FRAME_MISMATCH", f"the skill was taught with the {what} '{taught}', and the executor has "
-                           f"'{now}'; set {'fixed_frame' if what == 'frame' else 'ee_tip'}")
+                raise Stop(
+                    "FRAME_MISMATCH",
+                    f"the skill was taught with the {what} '{taught}', and the executor has "
+                    f"'{now}'; set {'fixed_frame' if what == 'frame' else 'ee_tip'}",
+                )
         try:
             self._convert = self._frames.converter()
         except MissingTransform as error:
@@ -99,20 +106,28 @@ class RosRobot:
 
     def grip(self, opening: float) -> Callable[[], bool]:
         world = self.senses.world
-        goal = Pending(self._gripper, gripper_goal(world.settings.gripper_position(grip_goal(opening)),
-                                                   self._options.gripper_effort))
+        goal = Pending(
+            self._gripper,
+            gripper_goal(world.settings.gripper_position(grip_goal(opening)), self._options.gripper_effort),
+        )
 
         def done() -> bool:
             """Many drivers abort a goal when the fingers stall on the object, which is a grasp."""
             if goal.done and not (goal.succeeded or (goal.result and goal.result.stalled and opening < 0.9)):
                 raise Stop("GRIPPER_FAILED", f"the gripper {'aborted' if goal.result else 'rejected'} its goal")
             return goal.done
+
         return done
 
     def signal(self, event: str) -> None:
         """Stamped like the hand's poses, which is the clock that the recorder matched images to."""
-        self._events.publish(KeyframeEvent(header=conversions.header(self.senses.recent[-1][0], self.senses.world.frame),
-                                           event=getattr(KeyframeEvent, event), **self._names))
+        self._events.publish(
+            KeyframeEvent(
+                header=conversions.header(self.senses.recent[-1][0], self.senses.world.frame),
+                event=getattr(KeyframeEvent, event),
+                **self._names,
+            )
+        )
 
     def _on_score(self, message: KeyframeScore) -> None:
         if message.run_id == self._names.get("run_id"):

@@ -1,4 +1,5 @@
 """The simulated tabletop as a robot: takes commands, and gives poses, images and the clock."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -31,7 +32,9 @@ class Simulator(BaseNode):
         super().__init__("simulator", **options)
         self._options = parameters = self.settings(SimulatorParameters, changeable=True)
         self.table, self._ticks = Tabletop(parameters.seed), 0
-        self._disturbance = Disturbance(self.table, self.settings(EpisodeParameters, changeable=True).disturbed_skill, "")
+        self._disturbance = Disturbance(
+            self.table, self.settings(EpisodeParameters, changeable=True).disturbed_skill, ""
+        )
         self.table.look()
         self._tool = geometry.make_pose((0, 0, -parameters.tool_offset))
         self._grips: list[tuple[float, Future]] = []
@@ -41,14 +44,24 @@ class Simulator(BaseNode):
         self._targets = self.create_publisher(NamedPoses, "targets", qos.EVENTS)
         self._images = self.create_publisher(Image, "image", qos.images(reliable=True))
         self._static = self.create_publisher(TFMessage, "/tf_static", qos.LATCHED)
-        self._static.publish(TFMessage(transforms=[
-            TransformStamped(header=conversions.header(0, parent), child_frame_id=child,
-                             transform=Transform(translation=Vector3(z=height)))
-            for parent, child, height in (("tcp", "flange", parameters.tool_offset), (FRAME, "table", 0.0))]))
+        self._static.publish(
+            TFMessage(
+                transforms=[
+                    TransformStamped(
+                        header=conversions.header(0, parent),
+                        child_frame_id=child,
+                        transform=Transform(translation=Vector3(z=height)),
+                    )
+                    for parent, child, height in (("tcp", "flange", parameters.tool_offset), (FRAME, "table", 0.0))
+                ]
+            )
+        )
         self._canvas = Canvas(self, "simulator/markers")
         self._commanded = self.watch("command_pose", 3600, required=False)
         self.create_subscription(PoseStamped, "command_pose", self._on_command, qos.LATEST)
-        self._server = ActionServer(self, GripperCommand, "gripper_cmd", self._grip, callback_group=ReentrantCallbackGroup())
+        self._server = ActionServer(
+            self, GripperCommand, "gripper_cmd", self._grip, callback_group=ReentrantCallbackGroup()
+        )
         self.trigger("simulator/reset", self._reset)
         self.trigger("simulator/truth", lambda: ", ".join(skill for skill in TARGETS if self.table.worked(skill)))
         self._timer = self.every(TICK / parameters.speed, self._tick)

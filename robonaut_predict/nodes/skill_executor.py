@@ -1,4 +1,5 @@
 """Moves the arm through a skill when an action goal asks for it."""
+
 from __future__ import annotations
 
 import time
@@ -40,8 +41,14 @@ class SkillExecutor(BaseNode):
         self._shown: tuple[Execution | None, float] = None, 0.0
         self._reported = 0
         self._server = ActionServer(
-            self, ExecuteSkill, "execute_skill", self._execute, callback_group=ReentrantCallbackGroup(),
-            goal_callback=self._admit, cancel_callback=lambda _: CancelResponse.ACCEPT)
+            self,
+            ExecuteSkill,
+            "execute_skill",
+            self._execute,
+            callback_group=ReentrantCallbackGroup(),
+            goal_callback=self._admit,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
         self.create_subscription(Empty, "executor/clear_preview", self._clear_preview, qos.EVENTS)
         self.every(1 / self.settings(ExecutorParameters).command_rate, self._tick)
         self.every(0.25, self._draw)
@@ -81,8 +88,9 @@ class SkillExecutor(BaseNode):
         if verdict.verdict == Verdict.SUCCESS:
             verdict.verdict = Verdict.UNKNOWN
         (handle.canceled if handle.is_cancel_requested else handle.abort)()
-        return ExecuteSkill.Result(error_code=getattr(ExecuteSkill.Result, error.code), error_message=str(error),
-                                   verdict=verdict)
+        return ExecuteSkill.Result(
+            error_code=getattr(ExecuteSkill.Result, error.code), error_message=str(error), verdict=verdict
+        )
 
     def _begin(self, goal: ExecuteSkill.Goal) -> Execution:
         if self._running:
@@ -98,7 +106,9 @@ class SkillExecutor(BaseNode):
         if goal.target and not action.target:
             raise Stop("UNKNOWN_SKILL", f"'{name}' was taught without an object's pose, so it cannot act on a target")
         self._robot.update()
-        self._robot.begin(action, name, goal.target or action.target, goal.run_id or uuid.uuid4().hex[:8], not goal.preview)
+        self._robot.begin(
+            action, name, goal.target or action.target, goal.run_id or uuid.uuid4().hex[:8], not goal.preview
+        )
         return Execution(self._robot, Goal(action, goal.target, goal.preview, goal.join), self._limits)
 
     def _tick(self) -> None:
@@ -130,8 +140,12 @@ class SkillExecutor(BaseNode):
         if not canvas.watched:
             return
         if execution and (self._moving or time.monotonic() < until):
-            canvas.line("path", [way.pose for way in execution.path[max(execution.reached - 1, 0):]], 0.006,
-                        faded(BLUE, 0.6 if execution.goal.preview else 1))
+            canvas.line(
+                "path",
+                [way.pose for way in execution.path[max(execution.reached - 1, 0) :]],
+                0.006,
+                faded(BLUE, 0.6 if execution.goal.preview else 1),
+            )
             for i, way in enumerate(execution.path):
                 canvas.ball("waypoint", way.pose, 0.014, GREY if i < execution.reached else BLUE)
         canvas.show(self._robot.senses.world.frame)

@@ -1,4 +1,5 @@
 """Patches of an object's colour, and what can be measured on them."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -53,7 +54,7 @@ class Blob:
         x, y, width, height = cv2.boundingRect(self.outline)
         inside = np.zeros((height, width), np.uint8)
         cv2.fillConvexPoly(inside, self.outline - (x, y), 255)
-        return image[y:y + height, x:x + width], inside
+        return image[y : y + height, x : x + width], inside
 
     def look(self, hsv: Array, mask: Array) -> tuple[Array, float, float]:
         """The centre and size of what the mask shows of it, and its circular mean hue in degrees."""
@@ -91,10 +92,12 @@ def _thick_parts(mask: Array, contour: Array) -> list[Blob]:
     x, y, width, height = cv2.boundingRect(contour)
     patch = np.zeros((height + 2, width + 2), np.uint8)
     cv2.drawContours(patch, [contour], -1, 255, cv2.FILLED, offset=(1 - x, 1 - y))
-    patch[1:-1, 1:-1] &= mask[y:y + height, x:x + width]
+    patch[1:-1, 1:-1] &= mask[y : y + height, x : x + width]
     depth = cv2.distanceTransform(patch, cv2.DIST_L2, 3)
     radius = int(_THIN * depth.max())
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
     thick = cv2.dilate((depth > radius).astype(np.uint8), disc)
-    return [Blob.around([part]) for part in
-            cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x - 1, y - 1))[0]]
+    return [
+        Blob.around([part])
+        for part in cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x - 1, y - 1))[0]
+    ]

@@ -1,4 +1,5 @@
 """The view as it was taught: evens out exposure and white balance, and notices a moved or dead camera."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -90,8 +91,9 @@ def learn_view(size: tuple[int, int], images: Sequence[Array]) -> View:
     usual = np.median([cv2.resize(image, half, interpolation=cv2.INTER_AREA) for image in images], 0).astype(np.uint8)
     view = View(size, pack(usual), np.zeros((0, 2)))
     strength = cv2.cornerMinEigenVal(view._grey, 5)
-    corners = cv2.goodFeaturesToTrack(view._grey, 150, 0.001, half[0] / 40, mask=(strength > 1e-4).astype(np.uint8),
-                                      blockSize=5)
+    corners = cv2.goodFeaturesToTrack(
+        view._grey, 150, 0.001, half[0] / 40, mask=(strength > 1e-4).astype(np.uint8), blockSize=5
+    )
     if corners is None:
         return view
     view = replace(view, landmarks=corners.reshape(-1, 2).astype(float))

@@ -1,4 +1,5 @@
 """An object's colour from a point on it."""
+
 from __future__ import annotations
 
 import cv2
@@ -18,15 +19,21 @@ def pick_colour(image: Array, x: float, y: float) -> Colour:
     column, row = int(x / width * hsv.shape[1]), int(y / height * hsv.shape[0])
     hue, saturation, value = hsv[row, column] / [0.5, 255, 255]
     if saturation < 0.2 or value < 0.1:
-        raise InputError(f"the image is grey, white or black at {x:g},{y:g}; objects are told apart by hue, so pick a "
-                         "coloured part, or put coloured tape on it")
+        raise InputError(
+            f"the image is grey, white or black at {x:g},{y:g}; objects are told apart by hue, so pick a "
+            "coloured part, or put coloured tape on it"
+        )
     rough = Colour(((hue - 10) % 360, (hue + 10) % 360), 0.7 * saturation, 0.6 * value)
     labels = cv2.connectedComponents(rough.mask(hsv))[1]
     patch = hsv[labels == labels[row, column]] / [0.5, 255, 255]
     low, high = hue + np.percentile((patch[:, 0] - hue + 180) % 360 - 180, [5, 95]) + [-7, 7]
     least = np.percentile(patch[:, 1:], 10, axis=0) * [0.75, 0.5]
-    return Colour((round(low) % 360, round(high) % 360), round(least[0], 2), round(least[1], 2),
-                  (round(x / width, 3), round(y / height, 3)))
+    return Colour(
+        (round(low) % 360, round(high) % 360),
+        round(least[0], 2),
+        round(least[1], 2),
+        (round(x / width, 3), round(y / height, 3)),
+    )
 
 
 def candidates(image: Array, colour: Colour) -> list[Blob]:

@@ -1,4 +1,5 @@
 """What to look for: each object's colour."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -16,12 +17,19 @@ WORKING_WIDTH = 640
 
 @dataclass(frozen=True)
 class Colour(Settings):
-    hue: tuple[float, ...] = setting((), "from and to, in degrees; wraps through 360 when the first is larger", 0, 360,
-                                     length=2)
+    hue: tuple[float, ...] = setting(
+        (), "from and to, in degrees; wraps through 360 when the first is larger", 0, 360, length=2
+    )
     min_saturation: float = setting(0.35, "0 to 1", 0, 1)
     min_value: float = setting(0.2, "0 to 1", 0, 1)
-    at: tuple[float, ...] = setting((), "a point on the object where teaching starts, as shares of the image's width and "
-                                    "height; tells it from other things of its colour", 0, 1, length=2)
+    at: tuple[float, ...] = setting(
+        (),
+        "a point on the object where teaching starts, as shares of the image's width and "
+        "height; tells it from other things of its colour",
+        0,
+        1,
+        length=2,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,8 +66,9 @@ def fit(image: Array, size: tuple[int, ...]) -> Array:
     """The image at a width and height of the same proportions."""
     height, width = image.shape[:2]
     if abs(width * size[1] / (height * size[0]) - 1) > 0.01:
-        raise InputError(f"the image is {width}x{height}, which has other proportions than the {size[0]}x{size[1]} "
-                         "that was taught")
+        raise InputError(
+            f"the image is {width}x{height}, which has other proportions than the {size[0]}x{size[1]} that was taught"
+        )
     return image if (width, height) == tuple(size) else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 

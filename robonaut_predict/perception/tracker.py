@@ -1,4 +1,5 @@
 """Follows each object through a run's keyframes, among other things of its colour."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -92,6 +93,7 @@ class Tracker:
 
 def _choose(blobs: list[Blob], look: Appearance, last: Blob | None, width: int) -> Blob | None:
     """The blob most like the object and nearest to where it was, with the pieces that belong to it."""
+
     def unlike(blob: Blob) -> float:
         places = look.starts if last is None else last.place[None]
         return float(abs(np.log(blob.size / look.size)) + 2 * np.linalg.norm(places - blob.place, axis=1).min() / width)
@@ -111,7 +113,7 @@ def _length(blob: Blob) -> float:
 
 def _clutter(mask: Array, blob: Blob) -> Array:
     own = cv2.dilate(cv2.fillConvexPoly(np.zeros_like(mask), blob.outline, 255), _MARGIN)
-    return cv2.dilate(cv2.erode(mask & ~own, None), _MARGIN, iterations=2) & ~own
+    return cv2.dilate(cv2.erode(mask & ~own, np.ones((3, 3), np.uint8)), _MARGIN, iterations=2) & ~own
 
 
 def learn_perception(scene: Scene, runs: Sequence[Sequence[Array]]) -> Perception:
@@ -121,8 +123,10 @@ def learn_perception(scene: Scene, runs: Sequence[Sequence[Array]]) -> Perceptio
     perception = Perception(learn_view(size, [image for run in runs for image in run]), {})
     if scene.background is not None:
         perception = replace(perception, background=pack(perception.view.balance(fit(scene.background, size))))
-    masks = [[perception.masks(perception.view.balance(image), list(scene.objects.values()))[1] for image in run]
-             for run in runs]
+    masks = [
+        [perception.masks(perception.view.balance(image), list(scene.objects.values()))[1] for image in run]
+        for run in runs
+    ]
     objects = {}
     for i, (name, colour) in enumerate(scene.objects.items()):
         firsts = [found for run in masks if (found := _first_sight([frame[i] for frame in run], colour, size))]
@@ -131,10 +135,14 @@ def learn_perception(scene: Scene, runs: Sequence[Sequence[Array]]) -> Perceptio
         clutter = np.mean([_clutter(mask, blob) > 0 for mask, blob in firsts], 0) > 0.5
         for _, blob in firsts:  # in one demonstration or more, the object itself was here
             clutter &= cv2.fillConvexPoly(np.zeros(clutter.shape, np.uint8), blob.outline, 1) == 0
-        objects[name] = Appearance(colour, float(np.percentile([blob.size for _, blob in firsts], 75)),
-                                   float(np.percentile([_length(blob) for _, blob in firsts], 75)),
-                                   float(np.percentile([blob.look(mask, mask)[1] for mask, blob in firsts], 75)),
-                                   np.array([blob.place for _, blob in firsts]), pack(clutter * np.uint8(255), ".png"))
+        objects[name] = Appearance(
+            colour,
+            float(np.percentile([blob.size for _, blob in firsts], 75)),
+            float(np.percentile([_length(blob) for _, blob in firsts], 75)),
+            float(np.percentile([blob.look(mask, mask)[1] for mask, blob in firsts], 75)),
+            np.array([blob.place for _, blob in firsts]),
+            pack(clutter * np.uint8(255), ".png"),
+        )
     return replace(perception, objects=objects)
 
 

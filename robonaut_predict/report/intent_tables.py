@@ -1,4 +1,5 @@
 """The tables of `intent evaluate` and `intent tune`, for terminal and page alike."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -25,8 +26,14 @@ def seconds(value: float) -> str:
 
 
 def summary_cells(summary: Summary) -> list[str]:
-    return [str(summary.reaches), rate(summary.false, summary.reaches), rate(summary.missed, summary.reaches),
-            f"{summary.elapsed:.2f}", seconds(summary.time_to_prediction), seconds(summary.free_time)]
+    return [
+        str(summary.reaches),
+        rate(summary.false, summary.reaches),
+        rate(summary.missed, summary.reaches),
+        f"{summary.elapsed:.2f}",
+        seconds(summary.time_to_prediction),
+        seconds(summary.free_time),
+    ]
 
 
 _SUMMARY = ["reaches", "false alarms", "missed", "elapsed", "time to prediction", "free time"]
@@ -36,29 +43,49 @@ def results_table(evaluation: Evaluation) -> Rows:
     rows = [["recall", *_SUMMARY, "alarms on no reach"]]
     for method, result in evaluation.results.items():
         others = f"{np.mean(result.withdrawals):.1%}" if result.withdrawals else "-"
-        rows.append([method, "-", result.error] if result.error else
-                    [method, *summary_cells(summarise(result.outcomes)), others])
+        rows.append(
+            [method, "-", result.error]
+            if result.error
+            else [method, *summary_cells(summarise(result.outcomes)), others]
+        )
     return rows
 
 
 def tuning_tables(tuning: Tuning) -> dict[str, Rows]:
     sets = list(dict.fromkeys(name for _, name in tuning.grids))
     tables = {
-        "Table 1. Design points: window, and time before the grasp": [["recall", *sets], *(
-            [recall, *("{1:.2f} s, {0:.2f} s".format(*tuning.grids[recall, name].design) for name in sets)]
-            for recall in WINDOWED)],
+        "Table 1. Design points: window, and time before the grasp": [
+            ["recall", *sets],
+            *(
+                [recall, *("{1:.2f} s, {0:.2f} s".format(*tuning.grids[recall, name].design) for name in sets)]
+                for recall in WINDOWED
+            ),
+        ],
         "Feature sets over reshuffled splits: mean (least to most)": [
-            ["recall", "features", "false alarms", "missed", "elapsed"], *(
-                [*pair, _spread([s.false / s.reaches for s in found]), _spread([s.missed / s.reaches for s in found]),
-                 _spread([s.elapsed for s in found])] for pair, found in tuning.reshuffles.items())]}
+            ["recall", "features", "false alarms", "missed", "elapsed"],
+            *(
+                [
+                    *pair,
+                    _spread([s.false / s.reaches for s in found]),
+                    _spread([s.missed / s.reaches for s in found]),
+                    _spread([s.elapsed for s in found]),
+                ]
+                for pair, found in tuning.reshuffles.items()
+            ),
+        ],
+    }
     for number, bias in ((2, "recursive"), (4, "viterbi")):
         on = f"on the split that favours {bias} (these data chose the thresholds)"
         tables[f"Table {number}. Posterior recalls, {on}"] = _searches(
-            {recall: tuning.searches[bias, recall][0] for recall in ("buffered", "recursive")})
+            {recall: tuning.searches[bias, recall][0] for recall in ("buffered", "recursive")}
+        )
         tables[f"Table {number + 1}. Viterbi recall, {on}"] = _searches(
-            {f"start {i}": search for i, search in enumerate(tuning.searches[bias, "viterbi"], 1)})
+            {f"start {i}": search for i, search in enumerate(tuning.searches[bias, "viterbi"], 1)}
+        )
     tables["Final figures, on data that chose nothing"] = [
-        ["recall", *_SUMMARY], [tuning.model.recall, *summary_cells(tuning.held_out)]]
+        ["recall", *_SUMMARY],
+        [tuning.model.recall, *summary_cells(tuning.held_out)],
+    ]
     return tables
 
 
@@ -67,10 +94,13 @@ def _spread(values: Sequence[float]) -> str:
 
 
 def _searches(searches: dict[str, Search]) -> Rows:
-    columns = [(_values(search.initial, search.before), _values(search.model, search.after))
-               for search in searches.values()]
-    return [["initial, optimised", *searches],
-            *([name, *(f"{before[name]}, {after[name]}" for before, after in columns)] for name in columns[0][0])]
+    columns = [
+        (_values(search.initial, search.before), _values(search.model, search.after)) for search in searches.values()
+    ]
+    return [
+        ["initial, optimised", *searches],
+        *([name, *(f"{before[name]}, {after[name]}" for before, after in columns)] for name in columns[0][0]),
+    ]
 
 
 def _values(model: IntentModel, summary: Summary) -> dict[str, str]:
@@ -79,7 +109,14 @@ def _values(model: IntentModel, summary: Summary) -> dict[str, str]:
     if model.recall == "viterbi":
         rule = model.paper.rule
         values = {f"bias of {label}": f"{bias:.1f}" for label, bias in zip(model.paper.labels, rule.biases)}
-        values |= {"T_d": f"{rule.detection_threshold:.1f}", "MHC": str(rule.hysteresis_count),
-                   "T_c": f"{model.threshold:.3f}", "C_s": f"{rule.confidence_scale:.1f}"}
-    return values | {"P_fa": f"{summary.false / summary.reaches:.1%}", "P_md": f"{summary.missed / summary.reaches:.1%}",
-                     "t_c": seconds(summary.time_to_prediction)}
+        values |= {
+            "T_d": f"{rule.detection_threshold:.1f}",
+            "MHC": str(rule.hysteresis_count),
+            "T_c": f"{model.threshold:.3f}",
+            "C_s": f"{rule.confidence_scale:.1f}",
+        }
+    return values | {
+        "P_fa": f"{summary.false / summary.reaches:.1%}",
+        "P_md": f"{summary.missed / summary.reaches:.1%}",
+        "t_c": seconds(summary.time_to_prediction),
+    }

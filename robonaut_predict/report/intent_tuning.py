@@ -1,4 +1,5 @@
 """The page of `intent tune`."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -10,14 +11,21 @@ from .page import Page, figure
 
 def tuning_page(name: str, tuning: Tuning) -> str:
     page = Page(f"The paper's optimisation: {name}")
-    page.text(f"The searches chose the recall {tuning.model.recall} on the features {tuning.features}. Only the last table "
-              "says how well that works: the others come from data that made the choices.")
+    page.text(
+        f"The searches chose the recall {tuning.model.recall} on the features {tuning.features}. Only the last table "
+        "says how well that works: the others come from data that made the choices."
+    )
     page.heading("Static grid")
     plots = figure(11, 5.5)
     panels = plots.subplots(len(WINDOWED), len(tuning.grids) // len(WINDOWED), sharex=True, sharey=True, squeeze=False)
     for axes, ((recall, features), grid) in zip(panels.T.ravel(), tuning.grids.items()):
-        shades = axes.contourf(grid.times, grid.windows, 100 * grid.errors.T, np.r_[0, 1, 2, 5, 10, 20, 35, 50, 75, 100.01],
-                               cmap="cividis_r")
+        shades = axes.contourf(
+            grid.times,
+            grid.windows,
+            100 * grid.errors.T,
+            np.r_[0, 1, 2, 5, 10, 20, 35, 50, 75, 100.01],
+            cmap="cividis_r",
+        )
         axes.plot(*grid.design, "*", color="white", markeredgecolor="black", markersize=16, clip_on=False, zorder=3)
         axes.set(title=f"{recall}: {features}", xlabel="time before grasp (s)", ylabel="window (s)")
         axes.label_outer()

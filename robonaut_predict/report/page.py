@@ -1,4 +1,5 @@
 """A self-contained HTML page. Everything that goes in as text stays text."""
+
 from __future__ import annotations
 
 import base64
@@ -12,7 +13,8 @@ from matplotlib.figure import Figure
 matplotlib.rcParams.update({"text.parse_math": False} if "text.parse_math" in matplotlib.rcParams else {})
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#777777", "#56b4e9", "#d55e00", "#000000", "#b8a900")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
-_STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;color:#222;background:#fff}
+_STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;
+color:#222;background:#fff}
 table{border-collapse:collapse;margin:1em 0}th,td{padding:.25em .8em;text-align:left;border-bottom:1px solid #ddd}
 img{max-width:100%}figure{display:inline-block;vertical-align:top;margin:.3em;width:320px}figcaption{font-size:13px}
 .warning{background:#fff3cd;padding:.6em 1em;border-left:4px solid #e69f00}"""
@@ -20,8 +22,10 @@ img{max-width:100%}figure{display:inline-block;vertical-align:top;margin:.3em;wi
 
 class Page:
     def __init__(self, title: str) -> None:
-        self._parts = [f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-                       f"<style>{_STYLE}</style><h1>{escape(title)}</h1>"]
+        self._parts = [
+            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
+            f"<style>{_STYLE}</style><h1>{escape(title)}</h1>"
+        ]
 
     def __str__(self) -> str:
         return "\n".join([*self._parts, "</html>\n"])
@@ -45,7 +49,9 @@ class Page:
         self._parts.append(f"<p>{_image(data, kind, description)}</p>")
 
     def picture(self, jpeg: bytes, caption: str) -> None:
-        self._parts.append(f"<figure>{_image(jpeg, 'jpeg', caption)}<figcaption>{escape(caption)}</figcaption></figure>")
+        self._parts.append(
+            f"<figure>{_image(jpeg, 'jpeg', caption)}<figcaption>{escape(caption)}</figcaption></figure>"
+        )
 
 
 def figure(width: float = 11, height: float = 4) -> Figure:

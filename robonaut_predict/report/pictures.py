@@ -1,4 +1,5 @@
 """Drawings on camera images. OpenCV only, so that nodes can use them."""
+
 from __future__ import annotations
 
 import textwrap
@@ -20,8 +21,13 @@ WHITE, GREY, GOOD, BAD = (255, 255, 255), (170, 170, 170), (178, 114, 0), (0, 12
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def label(image: Array, text: str, at: tuple[float, float] | Array, scale: float = 0.5,
-          ground: tuple[int, int, int] = (30, 30, 30)) -> None:
+def label(
+    image: Array,
+    text: str,
+    at: tuple[float, float] | Array,
+    scale: float = 0.5,
+    ground: tuple[int, int, int] = (30, 30, 30),
+) -> None:
     (width, height), base = cv2.getTextSize(text, _FONT, scale, 1)
     x = int(np.clip(at[0], 2, max(image.shape[1] - width - 2, 2)))
     y = int(np.clip(at[1], height + 2, image.shape[0] - base))
@@ -35,7 +41,10 @@ def scene_preview(image: Array, colours: dict[str, Colour]) -> Array:
     if not colours:
         scale, every = picture.shape[1] / image.shape[1], 50 * max(1, round(image.shape[1] / 640))
         for at in range(every, max(image.shape), every):
-            picture[round(at * scale):round(at * scale) + 1], picture[:, round(at * scale):round(at * scale) + 1] = GREY, GREY
+            (
+                picture[round(at * scale) : round(at * scale) + 1],
+                picture[:, round(at * scale) : round(at * scale) + 1],
+            ) = GREY, GREY
             for place, extent in (((at * scale - 12, 0), image.shape[1]), ((0, at * scale + 4), image.shape[0])):
                 if at < extent:
                     label(picture, str(at), place, 0.35)
@@ -53,7 +62,10 @@ def draw_expected(image: Array, layout: Layout, constraint: Constraint, firsts: 
         origins = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
         origins |= {layout.features.index(Feature("travel", (i, j))): first.place for j, first in firsts.items()}
         tightest = min(origins, key=lambda feature: (-constraint.binds[feature], constraint.tolerance[feature]))
-        centre, radius = origins[tightest] + constraint.mean[tightest], constraint.tolerance[tightest] * constraint.binds[tightest]
+        centre, radius = (
+            origins[tightest] + constraint.mean[tightest],
+            constraint.tolerance[tightest] * constraint.binds[tightest],
+        )
         if not np.isnan(centre[0]):
             point = int(centre[0]), int(centre[1])
             cv2.circle(image, point, int(radius), WHITE, 2, cv2.LINE_AA)

@@ -1,4 +1,5 @@
 """The pages of `skill show` and `skill evaluate`."""
+
 from __future__ import annotations
 
 import cv2
@@ -30,15 +31,20 @@ def add_states(page: Page, skill: Skill) -> None:
     for i, state in enumerate(model.states):
         image = cv2.resize(unpack(state.picture), model.perception.view.size)
         draw_expected(image, model.layout, model.goal if state.role == "goal" else state.constraint)
-        onward = ", ".join(f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
-                           for j, p in enumerate(model.transitions[i]) if p >= 0.005)
+        onward = ", ".join(
+            f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
+            for j, p in enumerate(model.transitions[i])
+            if p >= 0.005
+        )
         page.picture(pack(image), f"Step {i + 1}: {state.role} ({onward})")
 
 
 def study_page(name: str, study: Study) -> str:
     page = Page(f"Skill evaluation: {name}")
-    page.text(f"Each {study.split_by} is judged by a model learned from the others' successes. An unfinished sequence is "
-              "a success's first third. An unlikely one is a success played backwards, and then its last keyframe.")
+    page.text(
+        f"Each {study.split_by} is judged by a model learned from the others' successes. An unfinished sequence is "
+        "a success's first third. An unlikely one is a success played backwards, and then its last keyframe."
+    )
     for title, rows in study_tables(study).items():
         page.heading(title)
         page.table(rows)
@@ -53,7 +59,10 @@ def study_page(name: str, study: Study) -> str:
     axes.legend()
     page.plot(plot, "The share judged rightly against the threshold")
     page.heading("Wrong verdicts")
-    wrong = [[case.source, case.kind, case.verdict.verdict, case.verdict.reason] for case in study.cases
-             if case.passes() != (case.kind == "success")]
+    wrong = [
+        [case.source, case.kind, case.verdict.verdict, case.verdict.reason]
+        for case in study.cases
+        if case.passes() != (case.kind == "success")
+    ]
     page.table([["run", "was", "verdict", "reason"], *wrong] if wrong else [["None."]])
     return str(page)

@@ -1,4 +1,5 @@
 """What `skill learn`, `skill show` and `skill evaluate` say, for terminal and page alike."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -28,17 +29,30 @@ def summary(skill: Skill) -> list[str]:
 def skill_tables(skill: Skill) -> dict[str, Rows]:
     tables = {}
     if model := skill.perceptual:
-        steps = [("initial conditions", model.start),
-                 *((f"step {i}: {state.role}", state.constraint) for i, state in enumerate(model.states, 1)),
-                 ("final conditions", model.goal)]
+        steps = [
+            ("initial conditions", model.start),
+            *((f"step {i}: {state.role}", state.constraint) for i, state in enumerate(model.states, 1)),
+            ("final conditions", model.goal),
+        ]
         tables["Constraints: hard ones allow under an object's size, and loose ones over three"] = [
             ["state", "object", "feature", "expected (px)", "within (px)", "constraint"],
-            *(row for name, constraint in steps for row in _constraint_rows(model.layout, name, constraint))]
+            *(row for name, constraint in steps for row in _constraint_rows(model.layout, name, constraint)),
+        ]
     if action := skill.action:
-        tables["Motion"] = [["waypoint", "relative to", "x, y, z (m)", "spread", "gripper", "kind"], *(
-            [str(i), way.anchor or action.frame or "fixed frame", ", ".join(f"{value:.3f}" for value in way.pose[:3]),
-             f"{way.spread * 1000:.0f} mm", "-" if way.gripper is None else f"{way.gripper:.0%} open",
-             "keyframe" if way.stop else "on a trajectory"] for i, way in enumerate(action.waypoints, 1))]
+        tables["Motion"] = [
+            ["waypoint", "relative to", "x, y, z (m)", "spread", "gripper", "kind"],
+            *(
+                [
+                    str(i),
+                    way.anchor or action.frame or "fixed frame",
+                    ", ".join(f"{value:.3f}" for value in way.pose[:3]),
+                    f"{way.spread * 1000:.0f} mm",
+                    "-" if way.gripper is None else f"{way.gripper:.0%} open",
+                    "keyframe" if way.stop else "on a trajectory",
+                ]
+                for i, way in enumerate(action.waypoints, 1)
+            ),
+        ]
     return tables
 
 
@@ -48,13 +62,24 @@ def _constraint_rows(layout: Layout, state: str, constraint: Constraint) -> Rows
     tolerances = np.where(constraint.binds, constraint.tolerance, np.inf)
     for (kind, objects), mean, tolerance, scale in zip(layout.features, constraint.mean, tolerances, layout.scale):
         name, other = layout.names[objects[0]], layout.names[objects[-1]]
-        what = {"place": "place in the image", "size": "size", "offset": f"place relative to {other}",
-                "travel": f"place relative to where {'it' if name == other else other} started"}.get(kind)
+        what = {
+            "place": "place in the image",
+            "size": "size",
+            "offset": f"place relative to {other}",
+            "travel": f"place relative to where {'it' if name == other else other} started",
+        }.get(kind)
         if kind == "size" and constraint.may_hide[objects[0]]:
             rows.append([name, "must be hidden" if constraint.must_hide[objects[0]] else "may be hidden", "", "", ""])
         if what and np.isfinite(mean[0] + tolerance) and not (kind == "travel" and state.startswith("initial")):
-            rows.append([name, what, ", ".join(str(round(value)) for value in mean[:1 + (kind != "size")]),
-                         f"{tolerance:.0f}", "hard" if tolerance < scale else "soft" if tolerance < 3 * scale else "loose"])
+            rows.append(
+                [
+                    name,
+                    what,
+                    ", ".join(str(round(value)) for value in mean[: 1 + (kind != "size")]),
+                    f"{tolerance:.0f}",
+                    "hard" if tolerance < scale else "soft" if tolerance < 3 * scale else "loose",
+                ]
+            )
     return [[state if i == 0 else "", *row] for i, row in enumerate(sorted(rows, key=lambda row: row[0]))]
 
 
@@ -64,9 +89,25 @@ def study_tables(study: Study) -> dict[str, Rows]:
     confusion = [["teacher", "classified", "was a success", "was a failure"]]
     for teacher in [*teachers, None]:
         for passed in (True, False):
-            confusion.append(["all" if teacher is None else teacher, "success" if passed else "no success", *(
-                str(sum(case.kind == kind and case.passes() == passed and teacher in (None, case.teacher)
-                        for case in study.cases)) for kind in ("success", "failure"))])
-    return {f"Held out by {study.split_by}": [["sequences", "number", "judged rightly"], *(
-                [kind, str(count), f"{study.right(kind):.1%}"] for kind, count in counts.items() if count)],
-            "Confusion table": confusion}
+            confusion.append(
+                [
+                    "all" if teacher is None else teacher,
+                    "success" if passed else "no success",
+                    *(
+                        str(
+                            sum(
+                                case.kind == kind and case.passes() == passed and teacher in (None, case.teacher)
+                                for case in study.cases
+                            )
+                        )
+                        for kind in ("success", "failure")
+                    ),
+                ]
+            )
+    return {
+        f"Held out by {study.split_by}": [
+            ["sequences", "number", "judged rightly"],
+            *([kind, str(count), f"{study.right(kind):.1%}"] for kind, count in counts.items() if count),
+        ],
+        "Confusion table": confusion,
+    }

@@ -1,4 +1,5 @@
 """A simulated tele-operator: rate-limited, moving in bumps with waits between, shaky, and unlike the next one."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -14,8 +15,10 @@ from ..targets import Target
 
 RATE = 50.0
 HOME = geometry.make_pose((0.15, 0, 0.1), (0, 0, 0))
-HANDRAILS = [Target("horizontal", geometry.make_pose((0.65, -0.09, 0.35), (0, 0, -0.5))),
-             Target("vertical", geometry.make_pose((0.65, 0.09, 0.35), (0.9, 0, 0.5)))]
+HANDRAILS = [
+    Target("horizontal", geometry.make_pose((0.65, -0.09, 0.35), (0, 0, -0.5))),
+    Target("vertical", geometry.make_pose((0.65, 0.09, 0.35), (0.9, 0, 0.5))),
+]
 """The paper's task: two handrails on a wall, told apart by y and by the wrist."""
 
 
@@ -38,9 +41,15 @@ class Operator:
     @staticmethod
     def draw(rng: np.random.Generator, delayed: bool = True) -> Operator:
         """Without a delay, people move faster and in fewer bumps."""
-        return Operator(rng.uniform(0.07, 0.13) * (1 if delayed else 2.5), rng.uniform(0.35, 0.6) + 0.25 * (not delayed),
-                        rng.uniform(0.4, 1.1) * (1 if delayed else 0.2), rng.uniform(0.07, 0.14),
-                        rng.uniform(0.0003, 0.001), float(np.exp(rng.normal(0.3, 0.4))), rng.normal(0, 0.07, 3))
+        return Operator(
+            rng.uniform(0.07, 0.13) * (1 if delayed else 2.5),
+            rng.uniform(0.35, 0.6) + 0.25 * (not delayed),
+            rng.uniform(0.4, 1.1) * (1 if delayed else 0.2),
+            rng.uniform(0.07, 0.14),
+            rng.uniform(0.0003, 0.001),
+            float(np.exp(rng.normal(0.3, 0.4))),
+            rng.normal(0, 0.07, 3),
+        )
 
     def rest(self, pose: Array, seconds: float, rng: np.random.Generator) -> Array:
         """(N, 7) poses that drift, and end where they began."""
@@ -57,10 +66,15 @@ class Operator:
             end = geometry.blend(here, goal, share)
             end[:3] += left * share * (rng.normal(0, self.aim, 3) + self.bias)
             done = float(np.clip(1 - geometry.distance(end, goal) / whole, 0, 1))
-            end[3:] = geometry.multiply(geometry.blend(start, goal, done**self.wrist)[3:],
-                                        geometry.from_rotation_vector(rng.normal(0, 0.04 + 0.12 * (1 - done), 3)))
+            end[3:] = geometry.multiply(
+                geometry.blend(start, goal, done**self.wrist)[3:],
+                geometry.from_rotation_vector(rng.normal(0, 0.04 + 0.12 * (1 - done), 3)),
+            )
             t = np.linspace(0, 1, int(RATE * (0.3 + 1.5 * geometry.distance(here, end) / self.speed)))[1:]
-            parts += [geometry.blend(here, end, t * t * (3 - 2 * t)), self.rest(end, self.wait * rng.uniform(0.4, 1.3), rng)]
+            parts += [
+                geometry.blend(here, end, t * t * (3 - 2 * t)),
+                self.rest(end, self.wait * rng.uniform(0.4, 1.3), rng),
+            ]
         return np.concatenate(parts)
 
     def track(self, poses: Array, rng: np.random.Generator) -> Track:
@@ -74,19 +88,36 @@ def near(pose: Array, metres: float, rng: np.random.Generator) -> Array:
     return geometry.compose(pose, geometry.make_pose(rng.normal(0, metres, 3), rng.normal(0, 3 * metres, 3)))
 
 
-def simulate_reaches(operators: int, each: int, seed: int, targets: Sequence[Target] = HANDRAILS, home: Array = HOME,
-                     delayed: bool = True) -> list[Trial]:
+def simulate_reaches(
+    operators: int,
+    each: int,
+    seed: int,
+    targets: Sequence[Target] = HANDRAILS,
+    home: Array = HOME,
+    delayed: bool = True,
+) -> list[Trial]:
     """`each` reaches for each target by each operator."""
     rng = np.random.default_rng(seed)
-    trials = []
+    trials: list[Trial] = []
     for number in range(operators):
         operator = Operator.draw(rng, delayed)
         for target in [*targets] * each:
             start = near(home, 0.03, rng)
-            poses = np.concatenate([operator.rest(start, operator.wait, rng),
-                                    operator.move(start, near(geometry.oriented(target.pose), 0.005, rng), rng)])
-            trials.append(Trial(f"reach_{len(trials):03d}", operator.track(poses, rng), target.label, targets,
-                                f"operator_{number + 1}"))
+            poses = np.concatenate(
+                [
+                    operator.rest(start, operator.wait, rng),
+                    operator.move(start, near(geometry.oriented(target.pose), 0.005, rng), rng),
+                ]
+            )
+            trials.append(
+                Trial(
+                    f"reach_{len(trials):03d}",
+                    operator.track(poses, rng),
+                    target.label,
+                    targets,
+                    f"operator_{number + 1}",
+                )
+            )
     return trials
 
 
@@ -98,8 +129,9 @@ class Span(NamedTuple):
     end: float
 
 
-def simulate_shift(seconds: float, seed: int, targets: Sequence[Target] = HANDRAILS, home: Array = HOME,
-                   delayed: bool = True) -> tuple[Track, list[Span]]:
+def simulate_shift(
+    seconds: float, seed: int, targets: Sequence[Target] = HANDRAILS, home: Array = HOME, delayed: bool = True
+) -> tuple[Track, list[Span]]:
     """Uncut work with its truth. The gripper closes at the end of each reach."""
     rng = np.random.default_rng(seed)
     operator = Operator.draw(rng, delayed)

@@ -1,4 +1,5 @@
 """The simulated table: physics, a lagging controller, an imperfect camera and tag detector, and the truth."""
+
 from __future__ import annotations
 
 import os
@@ -13,13 +14,18 @@ from .scene import FINGER_TRAVEL, HEIGHT, MODEL, WIDTH
 
 HOME = geometry.make_pose((0.27, 0, 0.2))
 OBJECTS = ("box", "red", "green")
-PLACES = {"red": geometry.make_pose((0.56, -0.025, 0.015), (0, 0, np.pi / 2)),
-          "green": geometry.make_pose((0.56, 0.045, 0.015), (0, 0, np.pi / 2))}
+PLACES = {
+    "red": geometry.make_pose((0.56, -0.025, 0.015), (0, 0, np.pi / 2)),
+    "green": geometry.make_pose((0.56, 0.045, 0.015), (0, 0, np.pi / 2)),
+}
 """Where place_blocks puts the blocks: end to end, in front of the robot."""
 LAG = 0.08
 """The controller's time constant, in seconds."""
-_AREAS = {"box": ((0.42, 0.17, 0), (0.52, 0.25, 0)), "red": ((0.45, -0.25, 0.015), (0.55, -0.15, 0.015)),
-          "green": ((0.33, -0.17, 0.015), (0.38, -0.05, 0.015))}
+_AREAS = {
+    "box": ((0.42, 0.17, 0), (0.52, 0.25, 0)),
+    "red": ((0.45, -0.25, 0.015), (0.55, -0.15, 0.015)),
+    "green": ((0.33, -0.17, 0.015), (0.38, -0.05, 0.015)),
+}
 
 
 class Tabletop:
@@ -82,8 +88,13 @@ class Tabletop:
 
     def tags(self) -> dict[str, Array]:
         """The objects' poses, as a detector would report them."""
-        return {name: geometry.compose(self.pose(name) + self.tag_errors[name], geometry.make_pose(
-            self.rng.normal(0, 0.001, 3), self.rng.normal(0, 0.01, 3))) for name in OBJECTS}
+        return {
+            name: geometry.compose(
+                self.pose(name) + self.tag_errors[name],
+                geometry.make_pose(self.rng.normal(0, 0.001, 3), self.rng.normal(0, 0.01, 3)),
+            )
+            for name in OBJECTS
+        }
 
     def look(self) -> Array:
         """A BGR image, with flicker and sensor noise."""
@@ -99,7 +110,7 @@ class Tabletop:
         self._renderer.update_scene(self.data, "overhead")
         image = cv2.transform(self._renderer.render(), np.diag(self._gains * self.rng.uniform(0.96, 1.04))[::-1])
         row = self.rng.integers(HEIGHT)
-        return cv2.add(image, self._noise[row:row + HEIGHT], dtype=cv2.CV_8U)
+        return cv2.add(image, self._noise[row : row + HEIGHT], dtype=cv2.CV_8U)
 
     def boxes(self) -> Iterator[tuple[Array, Array, tuple[float, float, float, float]]]:
         """The pose, size and colour of a box around each solid part, for drawing."""
@@ -107,14 +118,22 @@ class Tabletop:
         for i in np.flatnonzero((model.geom_contype > 0) & (model.geom_bodyid > 0)):
             self._mujoco.mju_mat2Quat(turn, data.geom_xmat[i])
             red, green, blue, _ = model.geom_rgba[i].tolist()
-            yield np.r_[data.geom_xpos[i], turn[[1, 2, 3, 0]]].round(3), 2 * model.geom_aabb[i, 3:], (red, green, blue, 1.0)
+            yield (
+                np.r_[data.geom_xpos[i], turn[[1, 2, 3, 0]]].round(3),
+                2 * model.geom_aabb[i, 3:],
+                (red, green, blue, 1.0),
+            )
 
     def worked(self, skill: str) -> bool:
         """The truth, from the simulator's state alone."""
         if skill == "close_box":
-            return bool(self.data.joint("lid").qpos[0] < 0.1 and geometry.distance(self.pose("box"), self.layout["box"]) < 0.02)
-        return all(geometry.distance(self.pose(name), place) < 0.02 and geometry.angle(self.pose(name), place) < 0.5
-                   for name, place in PLACES.items())
+            return bool(
+                self.data.joint("lid").qpos[0] < 0.1 and geometry.distance(self.pose("box"), self.layout["box"]) < 0.02
+            )
+        return all(
+            geometry.distance(self.pose(name), place) < 0.02 and geometry.angle(self.pose(name), place) < 0.5
+            for name, place in PLACES.items()
+        )
 
     def close(self) -> None:
         if self._renderer:
@@ -122,5 +141,6 @@ class Tabletop:
 
 
 def _no_gl(error: Exception) -> InputError:
-    return InputError(f"the simulator's camera needs a GL library ({error}): "
-                      "sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri")
+    return InputError(
+        f"the simulator's camera needs a GL library ({error}): sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri"
+    )

@@ -1,4 +1,5 @@
 """Simulated teachers: each has a strategy, and a hand that is a few millimetres off."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -27,8 +28,11 @@ class Teacher:
 
     def keyframes(self, skill: str, objects: Mapping[str, Array], rng: np.random.Generator) -> list[tuple[Array, bool]]:
         """Where the teacher takes the hand, and whether the gripper is open there."""
+
         def at(origin: Array, x: float, y: float, z: float, turn: float = 0.0, care: float = 0.005) -> Array:
-            return geometry.compose(origin, geometry.make_pose(rng.normal([x, y, z], care), (0, 0, rng.normal(turn, 0.03))))
+            return geometry.compose(
+                origin, geometry.make_pose(rng.normal([x, y, z], care), (0, 0, rng.normal(turn, 0.03)))
+            )
 
         frames = [(at(HOME, 0, 0, 0), True)]
         if skill == "close_box":
@@ -37,11 +41,21 @@ class Teacher:
         else:
             for name, place in PLACES.items():
                 grasp, put = at(objects[name], 0, 0, 0.003, care=0.0012), at(place, 0, 0, 0.005, care=0.0012)
-                frames += [(at(grasp, 0, 0, self.height), True), *[(grasp, True)] * self.careful, (grasp, False),
-                           (at(grasp, 0, 0, self.height), False), (at(put, 0, 0, self.height), False), (put, True),
-                           (at(put, 0, 0, self.height), True)]
+                frames += [
+                    (at(grasp, 0, 0, self.height), True),
+                    *[(grasp, True)] * self.careful,
+                    (grasp, False),
+                    (at(grasp, 0, 0, self.height), False),
+                    (at(put, 0, 0, self.height), False),
+                    (put, True),
+                    (at(put, 0, 0, self.height), True),
+                ]
         return [*frames, (at(HOME, 0, 0, 0), True)]
 
 
-TEACHERS = (Teacher("low", 1, 0.07, 0.0, 0.0, False), Teacher("high", -1, 0.13, 0.5, 0.015, True),
-            Teacher("sideways", -1, 0.09, -0.4, -0.015, False), Teacher("careful", 1, 0.1, 0.2, 0.01, True))
+TEACHERS = (
+    Teacher("low", 1, 0.07, 0.0, 0.0, False),
+    Teacher("high", -1, 0.13, 0.5, 0.015, True),
+    Teacher("sideways", -1, 0.09, -0.4, -0.015, False),
+    Teacher("careful", 1, 0.1, 0.2, 0.01, True),
+)

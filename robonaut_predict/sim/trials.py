@@ -1,4 +1,5 @@
 """Teaching and executing on the tabletop without ROS, as fast as the machine allows."""
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -29,7 +30,8 @@ def teach(table: Tabletop, skill: str, teacher: Teacher, seed: int) -> Run:
     table.teacher_side = teacher.side
     keyframes, images = [], []
     for pose, opened in teacher.keyframes(skill, table.layout, table.rng):
-        for table.command in motion.stream(np.array([table.command, pose]), GUIDED):
+        for command in motion.stream(np.array([table.command, pose]), GUIDED):
+            table.command = command
             table.advance(motion.PERIOD)
         table.advance(0.2)
         table.finger_goal = FINGER_TRAVEL * opened
@@ -55,7 +57,9 @@ class Disturbance:
         self._since, self._delay = np.inf, rng.uniform(0.3, 2.0)
         self._speed = rng.uniform(0.4, 1.3)
         if kind == "misread":
-            table.tag_errors[self._name][:3] = self._direction * rng.uniform(0.01, 0.16 if self._name == "box" else 0.06)
+            table.tag_errors[self._name][:3] = self._direction * rng.uniform(
+                0.01, 0.16 if self._name == "box" else 0.06
+            )
         elif kind == "slip" and self._name == "box":
             table.model.dof_frictionloss[table.model.joint("lid").dofadr] = rng.uniform(0.01, 0.05)
 
@@ -125,5 +129,9 @@ def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> 
         trouble.act()
         table.advance(TICK)
     run = Run(f"run_{seed}", [Keyframe()] * len(robot.images), robot.images, RunInfo(stopped=bool(execution.error)))
-    return Outcome(table.worked(skill.name), robot.verdict or Verdict("unknown", str(execution.error)),
-                   execution.error.code if execution.error else "", run)
+    return Outcome(
+        table.worked(skill.name),
+        robot.verdict or Verdict("unknown", str(execution.error)),
+        execution.error.code if execution.error else "",
+        run,
+    )

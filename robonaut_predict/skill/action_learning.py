@@ -3,8 +3,10 @@
 Keyframes are seen from every object and from the fixed frame at once, with rotations as matrices. Each
 state then keeps the frame in which the demonstrations agree, so one skill can pick here and place there.
 """
+
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,28 +53,46 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
         raise InputError(f"not every run has a pose for the target '{target}'; all have {listing(shared)}")
     anchors = list(dict.fromkeys([target, "", *shared]))
 
-    relative = [np.stack([geometry.compose(geometry.invert(demo.frames[name]), demo.poses) for name in anchors], 1)
-                for demo in demos]
-    sequences = [np.c_[np.concatenate([poses[..., :3], geometry.matrix(poses[..., 3:]).reshape(*poses.shape[:2], 9)], -1)
-                       .reshape(len(poses), -1), demo.gripper] for poses, demo in zip(relative, demos)]
+    relative = [
+        np.stack([geometry.compose(geometry.invert(demo.frames[name]), demo.poses) for name in anchors], 1)
+        for demo in demos
+    ]
+    sequences = [
+        np.c_[
+            np.concatenate([poses[..., :3], geometry.matrix(poses[..., 3:]).reshape(*poses.shape[:2], 9)], -1).reshape(
+                len(poses), -1
+            ),
+            demo.gripper,
+        ]
+        for poses, demo in zip(relative, demos)
+    ]
     lengths = [len(sequence) for sequence in sequences]
     if max(lengths) > MOST_STATES:
-        raise InputError(f"{runs[int(np.argmax(lengths))].source}: has {max(lengths)} keyframes, over the limit of "
-                         f"{MOST_STATES} for motion; for a trajectory, raise --position-tolerance or --angle-tolerance")
+        raise InputError(
+            f"{runs[int(np.argmax(lengths))].source}: has {max(lengths)} keyframes, over the limit of "
+            f"{MOST_STATES} for motion; for a trajectory, raise --position-tolerance or --angle-tolerance"
+        )
     counts = np.unique(np.linspace(max(2, min(lengths) - 2), max(lengths), 8).round().astype(int))
-    steps = find_steps(sequences, _phases(demos), np.append(np.tile(_FLOOR, len(anchors)), 0.05**2), counts.tolist(),
-                       parameters=7)
+    steps = find_steps(
+        sequences, _phases(demos), np.append(np.tile(_FLOOR, len(anchors)), 0.05**2), counts.tolist(), parameters=7
+    )
 
     poses, state_of = np.concatenate(relative), np.concatenate(steps.paths)
     gripper, stops = np.concatenate([demo.gripper for demo in demos]), np.concatenate([demo.stops for demo in demos])
     path = likeliest_path(steps.hmm.transitions)
     waypoints = [_waypoint(anchors, poses[rows], gripper[rows], stops[rows]) for rows in (state_of == s for s in path)]
-    up = {name: geometry.unit(np.mean([geometry.matrix(demo.frames[name][3:])[2] for demo in demos], 0))
-          for name in anchors if name}
+    up = {
+        name: geometry.unit(np.mean([geometry.matrix(demo.frames[name][3:])[2] for demo in demos], 0))
+        for name in anchors
+        if name
+    }
     steady = []
     if len({len(demo.parts) for demo in demos}) == 1:
-        steady = [f"along trajectory {i}, {text}" for i, parts in enumerate(zip(*(demo.parts for demo in demos)), 1)
-                  for text in steady_constraints(parts)]
+        steady = [
+            f"along trajectory {i}, {text}"
+            for i, parts in enumerate(zip(*(demo.parts for demo in demos)), 1)
+            for text in steady_constraints(parts)
+        ]
     frame, tip = (max(getattr(run.info, what) for run in runs) for what in ("frame", "tip"))
     return ActionModel(frame, tip, target, waypoints, up, steady), _advice(demos, runs, waypoints)
 
@@ -97,16 +117,20 @@ def _demo(run: Run, options: LearnOptions) -> Demo:
         rows.append((*geometry.oriented(keyframe.pose), np.nan if keyframe.gripper is None else keyframe.gripper, 1))
     if len(rows) < 2:
         raise InputError(f"{run.source}: has {len(rows)} keyframes; a demonstration needs its start and its end")
-    frames = {name: geometry.oriented(pose) for keyframe in run.keyframes[::-1] for name, pose in keyframe.targets.items()}
+    frames = {
+        name: geometry.oriented(pose) for keyframe in run.keyframes[::-1] for name, pose in keyframe.targets.items()
+    }
     table = np.array(rows)
     return Demo(table[:, :7], table[:, 7], table[:, 8], {**frames, "": geometry.IDENTITY}, parts)
 
 
 def _handled(demos: Sequence[Demo], names: list[str]) -> str:
     """The target that the hand comes near first."""
+
     def nearness(name: str) -> float:
         distances = [geometry.distance(demo.poses, demo.frames[name]) for demo in demos]
         return float(np.mean([d.min() + 0.1 * d.argmin() / len(d) for d in distances]))
+
     return min(names, key=nearness, default="")
 
 
@@ -138,14 +162,21 @@ def _advice(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Wayp
     notes = []
     grips = [len(_grips(demo)) for demo in demos]
     usual = Counter(grips).most_common(1)[0][0]
-    notes += [f"{run.source} works the gripper {count} times, and the others {usual}."
-              for run, count in zip(runs, grips) if count != usual]
+    notes += [
+        f"{run.source} works the gripper {count} times, and the others {usual}."
+        for run, count in zip(runs, grips)
+        if count != usual
+    ]
     teachers = sorted({run.info.teacher for run in runs})
     if len(teachers) > 1:
-        notes.append(f"The motion is a mean of several teachers' ({listing(teachers)}), which may suit none of their "
-                     "strategies. --motion-from keeps one teacher's.")
-    for number, (before, waypoint) in enumerate(zip(waypoints, waypoints[1:]), 2):
+        notes.append(
+            f"The motion is a mean of several teachers' ({listing(teachers)}), which may suit none of their "
+            "strategies. --motion-from keeps one teacher's."
+        )
+    for number, (before, waypoint) in enumerate(itertools.pairwise(waypoints), 2):
         if abs((waypoint.gripper or 0) - (before.gripper or 0)) > _GRIPPER_CHANGE and waypoint.spread > 0.02:
-            notes.append(f"The demonstrations work the gripper {waypoint.spread * 1000:.0f} mm apart at waypoint "
-                         f"{number}, in every object's frame. Was that object's pose recorded?")
+            notes.append(
+                f"The demonstrations work the gripper {waypoint.spread * 1000:.0f} mm apart at waypoint "
+                f"{number}, in every object's frame. Was that object's pose recorded?"
+            )
     return notes

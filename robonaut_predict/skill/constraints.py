@@ -3,6 +3,7 @@
 Tolerances come from the demonstrations alone. Four of them underestimate the spread too often for a
 plain Gaussian, so each tolerance is several deviations on top of a slack in the object's own size.
 """
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -57,17 +58,27 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     if goal:
         slack = np.where(layout.is_size, np.fmax(layout.least_size_slack, 0.15 * mean[:, 0]), layout.slack)
     else:
-        slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (AT_START if start else ON_THE_WAY)
+        slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (
+            AT_START if start else ON_THE_WAY
+        )
     tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
     # An object's place is held in the frames where the demonstrations agree best. In the others it
     # varies with the layout, and would be tight only by chance.
     best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
-    binds = start | ~layout.in_pixels | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
+    binds = (
+        start | ~layout.in_pixels | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
+    )
     hidden = 1 - seen[:, layout.is_size].mean(0)
     covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
     touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
-    return Constraint(mean, tolerance, 1.0 * binds, 1.0 * (hidden >= 0.5 if goal else covered), 1.0 * (hidden == 1) * goal,
-                      1.0 * ~(goal & (layout.sees & touching).any(1)))
+    return Constraint(
+        mean,
+        tolerance,
+        1.0 * binds,
+        1.0 * (hidden >= 0.5 if goal else covered),
+        1.0 * (hidden == 1) * goal,
+        1.0 * ~(goal & (layout.sees & touching).any(1)),
+    )
 
 
 def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constraint, goal: bool = False) -> list[Miss]:
@@ -91,8 +102,11 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     else:
         covering = np.fmax(whole - np.minimum(sizes, taught), 0)
     at_first = np.minimum(frame[layout.is_first_size, 0], expected[:, layout.is_first_size, 0])
-    tolerance = (tolerance + layout.in_pixels * (covering @ layout.sees)
-                 + np.fmax(0.9 * whole - at_first, 0) @ layout.recalls * 1.5)
+    tolerance = (
+        tolerance
+        + layout.in_pixels * (covering @ layout.sees)
+        + np.fmax(0.9 * whole - at_first, 0) @ layout.recalls * 1.5
+    )
     partial = np.minimum(sizes, taught) < 0.9 * whole
     error[layout.of_outline & (partial @ layout.sees)] = 0
     error[:, layout.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
@@ -102,7 +116,9 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     wrong = np.zeros(deviation.shape, bool)
     wrong[:, layout.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
     deviation[wrong], error[wrong] = WRONGLY_SEEN, np.nan
-    return [Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))]
+    return [
+        Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))
+    ]
 
 
 def stacked(constraints: list[Constraint]) -> Constraint:
@@ -119,11 +135,15 @@ def explain(layout: Layout, miss: Miss, frame: Array, goal: bool) -> str:
         return f"{name} is still visible, where the demonstrations hid it"
     return {
         "place": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be"),
-        "travel": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be")
-                  + (f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start" if name == other else
-                     f", judged by where {other} started"),
+        "travel": f"{name} {verb} {miss.error:.0f} px from where it should"
+        + ("" if goal else " be")
+        + (
+            f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start"
+            if name == other
+            else f", judged by where {other} started"
+        ),
         "size": f"{name} shows as {frame[miss.feature, 0]:.0f} px across, which is {miss.error:.0f} px off: it is "
-                "covered, uncovered or tipped over",
+        "covered, uncovered or tipped over",
         "shape": f"{name} has another shape, as if it had tipped over",
         "orientation": f"{name} is turned the wrong way",
         "colour": f"{name} is {miss.error:.0f} degrees off its taught hue",

@@ -1,4 +1,5 @@
 """The features of a perceptual keyframe. Each is a 2-vector (a number has 0 beside it), NaN while hidden."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -39,8 +40,9 @@ class Layout:
         self.kinds = np.array([feature.kind for feature in self.features])
         self.in_pixels, self.is_size = self.of("place", "travel", "offset", "distance"), self.of("size")
         self.is_first_size, self.of_outline = self.of("first size"), self.of("shape", "orientation")
-        self.sees = np.array([[i in (f.objects[:1] if f.kind == "travel" else f.objects) for f in self.features]
-                              for i in objects])
+        self.sees = np.array(
+            [[i in (f.objects[:1] if f.kind == "travel" else f.objects) for f in self.features] for i in objects]
+        )
         """(objects, features): which objects each feature measures in this keyframe."""
         self.recalls = np.array([[f.kind == "travel" and f.objects[1] == i for f in self.features] for i in objects])
         """And which as they were first seen."""
@@ -63,11 +65,23 @@ class Layout:
             if sighting:
                 firsts.setdefault(i, sighting)
                 stretch = sighting.blob.stretch
-                own[i] = (sighting.place, (sighting.size, 0), (0, 0), (np.hypot(*stretch), 0), stretch,
-                          ((sighting.hue - self._hues[i] + 180) % 360 - 180, 0))
+                own[i] = (
+                    sighting.place,
+                    (sighting.size, 0),
+                    (0, 0),
+                    (np.hypot(*stretch), 0),
+                    stretch,
+                    ((sighting.hue - self._hues[i] + 180) % 360 - 180, 0),
+                )
             if i in firsts:
                 origins[i], own[i, OWN.index("first size")] = firsts[i].place, (firsts[i].size, 0)
         places = own[:, 0]
         offsets = places[self._pairs[0]] - places[self._pairs[1]]
-        return np.concatenate([own.reshape(-1, 2), (places[:, None] - origins).reshape(-1, 2), offsets,
-                               np.hypot(*offsets.T)[:, None] * [1, 0]])
+        return np.concatenate(
+            [
+                own.reshape(-1, 2),
+                (places[:, None] - origins).reshape(-1, 2),
+                offsets,
+                np.hypot(*offsets.T)[:, None] * [1, 0],
+            ]
+        )

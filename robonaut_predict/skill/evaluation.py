@@ -1,4 +1,5 @@
 """The paper's study: leave one teacher out, with unfinished and unlikely sequences made from the successes."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -46,12 +47,16 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
     groups = [run.info.teacher if by_teacher else str(i % min(good, MOST_FOLDS)) for i, (run, _) in enumerate(runs)]
     cases = []
     for held in progress(sorted(set(groups)), len(set(groups)), "evaluating"):
-        model, _ = learn_perceptual(scene, [run for (run, worked), group in zip(runs, groups) if worked and group != held])
+        model, _ = learn_perceptual(
+            scene, [run for (run, worked), group in zip(runs, groups) if worked and group != held]
+        )
         for run, worked in (pair for pair, group in zip(runs, groups) if group == held):
             images = list(run.images)
             versions = {"success" if worked else "failure": images}
             if worked:
-                versions |= {"unfinished": images[:max(1, len(images) // 3)], "unlikely": images[:0:-1] + images[-1:]}
-            cases += [Case(run.source, run.info.teacher, kind, check(model, replace(run, images=version)))
-                      for kind, version in versions.items()]
+                versions |= {"unfinished": images[: max(1, len(images) // 3)], "unlikely": images[:0:-1] + images[-1:]}
+            cases += [
+                Case(run.source, run.info.teacher, kind, check(model, replace(run, images=version)))
+                for kind, version in versions.items()
+            ]
     return Study(cases, "teacher" if by_teacher else "run")

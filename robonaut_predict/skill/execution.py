@@ -1,4 +1,5 @@
 """Runs a skill on a robot, within limits. The executor node and the simulated studies both drive this."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
@@ -33,12 +34,14 @@ class Robot(Protocol):
     def force(self) -> Array | None: ...
     def readings(self, target: str) -> Array:
         """The target's recent (N, 7) poses; none if it is out of sight."""
+
     def monitored(self) -> bool: ...
     def command(self, pose: Array) -> None: ...
     def grip(self, opening: float) -> Callable[[], bool]:
         """Starts the gripper; the result says whether it is done."""
+
     def signal(self, event: str) -> None:
-        """"START", "KEYFRAME", "FINISH" or "ABORT"."""
+        """ "START", "KEYFRAME", "FINISH" or "ABORT"."""
 
 
 class Goal(NamedTuple):
@@ -99,7 +102,7 @@ class Execution:
             yield from self._grip(opening)
         for i, way in enumerate(self.path):
             if way.stop or i in grips or i == len(self.path) - 1:
-                yield from self._move(self.path[self.reached:i + 1])
+                yield from self._move(self.path[self.reached : i + 1])
                 if i in grips and way.gripper is not None:
                     yield from self._grip(way.gripper)
                 if way.stop or i == len(self.path) - 1:
@@ -124,7 +127,7 @@ class Execution:
                 raise Stop("STALE_INPUT", f"no pose of '{name}' in the last {self._limits.object_max_age:g} s")
             objects[anchor] = filtered(name, readings)
         path, hand = motion.place(action, objects, self._limits), robot.hand()
-        path = path[motion.join_at(path, hand, objects.get(action.target)) if self.goal.join else 0:]
+        path = path[motion.join_at(path, hand, objects.get(action.target)) if self.goal.join else 0 :]
         motion.check(path, hand, self._limits)
         self.path = path
 
@@ -137,10 +140,19 @@ class Execution:
             now = robot.now()
             row, then = min(row + np.clip(now - then, 0, LONGEST_TICK) / motion.PERIOD, len(poses) - 1), now
             self._commanded = geometry.blend(poses[int(row)], poses[min(int(row) + 1, len(poses) - 1)], row % 1)
-        if not (yield from self._wait(lambda: geometry.distance(robot.hand(), poses[-1]) <= limits.arrival_tolerance
-                                      and geometry.angle(robot.hand(), poses[-1]) <= limits.arrival_angle)):
-            raise Stop("NOT_ARRIVED", f"the hand stays {geometry.distance(robot.hand(), poses[-1]) * 1000:.0f} mm and "
-                       f"{geometry.angle(robot.hand(), poses[-1]):.2f} rad from waypoint {self.reached + len(ways)}")
+        if not (
+            yield from self._wait(
+                lambda: (
+                    geometry.distance(robot.hand(), poses[-1]) <= limits.arrival_tolerance
+                    and geometry.angle(robot.hand(), poses[-1]) <= limits.arrival_angle
+                )
+            )
+        ):
+            raise Stop(
+                "NOT_ARRIVED",
+                f"the hand stays {geometry.distance(robot.hand(), poses[-1]) * 1000:.0f} mm and "
+                f"{geometry.angle(robot.hand(), poses[-1]):.2f} rad from waypoint {self.reached + len(ways)}",
+            )
 
     def _grip(self, opening: float) -> Iterator[None]:
         yield from self._pause(SETTLE)
@@ -188,9 +200,14 @@ class Execution:
             hand, force = robot.hand(), robot.force()
             behind, turned = geometry.distance(hand, self._commanded), geometry.angle(hand, self._commanded)
             if not (behind <= limits.max_following_error and turned <= limits.max_following_angle):
-                raise Stop("FOLLOWING_ERROR", f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command")
-            if force is not None and self._resting_force is not None and not (
-                    (push := geometry.norm(force - self._resting_force)) <= limits.max_force):
+                raise Stop(
+                    "FOLLOWING_ERROR", f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command"
+                )
+            if (
+                force is not None
+                and self._resting_force is not None
+                and not ((push := geometry.norm(force - self._resting_force)) <= limits.max_force)
+            ):
                 raise Stop("FORCE_LIMIT", f"the force changed by {push:.0f} N; max_force is {limits.max_force:g}")
             if limits.require_monitor and not robot.monitored():
                 raise Stop("MONITOR_SILENT", "the monitor has gone silent")

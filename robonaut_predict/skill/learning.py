@@ -1,4 +1,5 @@
 """Learns both models of a skill from the same demonstrations."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence

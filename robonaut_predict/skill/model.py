@@ -1,4 +1,5 @@
 """A learned skill: what the camera should see, and how the hand should move."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, field

@@ -3,6 +3,7 @@
 The paper's two steps: the sequence must be likely, which here means that a path through the states in their
 order keeps every keyframe within tolerance and passes every sub-goal; and it must end in the goal.
 """
+
 from __future__ import annotations
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..base import Array, InputError
 from ..hmm.model import log
 from ..hmm.recursions import VITERBI, propagate
 from ..perception.tracker import Sighting, Tracker
-from .constraints import Miss, explain, stacked, worst_misses
+from .constraints import explain, stacked, worst_misses
 from .model import PerceptualModel
 from .runs import Run
 
@@ -84,8 +85,8 @@ class Sequence:
         if self._frame is None:
             return Verdict("unknown", "the run has no keyframes")
         model, last = self._model, len(self.scores)
-        goal: Miss = worst_misses(model.layout, self._frame, *[stacked([model.goal])] * 2, goal=True)[0]
-        whole = -self._best[self._needed.max(initial=0):].max()
+        (goal,) = worst_misses(model.layout, self._frame, stacked([model.goal]), stacked([model.goal]), goal=True)
+        whole = -self._best[self._needed.max(initial=0) :].max()
         deviation = float(max(whole, goal.deviation))
         ending = explain(model.layout, goal, self._frame, True) if goal.deviation > 1 else ""
         if wrong := next((score for score in self.scores if score.reason), None):
@@ -97,8 +98,13 @@ class Sequence:
             return Verdict("failure", f"goal not reached at keyframe {last}: {ending}", last, deviation)
         if whole > 1:
             missed = next(place for place in self._needed if self._best[place:].max() < -1)
-            return Verdict("failure", f"unlikely sequence: no keyframe up to the last, keyframe {last}, shows step "
-                           f"{missed // 2 + 1} of {len(model.states)}", last, deviation)
+            return Verdict(
+                "failure",
+                f"unlikely sequence: no keyframe up to the last, keyframe {last}, shows step "
+                f"{missed // 2 + 1} of {len(model.states)}",
+                last,
+                deviation,
+            )
         return Verdict("success", f"all {last} keyframes fit, and the goal was reached", 0, deviation)
 
 

@@ -1,4 +1,5 @@
 """A skill's waypoints in today's layout, checked against the limits, and a smooth stream of poses along them."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -30,10 +31,15 @@ def place(action: ActionModel, objects: Mapping[str, Array], limits: Limits) -> 
     for anchor, pose in objects.items():
         tilt = float(np.arccos(np.clip(geometry.matrix(pose[3:])[2] @ action.up[anchor], -1, 1)))
         if tilt > limits.max_tilt:
-            raise Stop("OBJECT_TILTED", f"{anchor} leans {np.degrees(tilt):.0f} degrees from how it was taught; "
-                       f"max_tilt allows {np.degrees(limits.max_tilt):.0f}")
-    return [replace(way, pose=geometry.compose(objects[way.anchor], way.pose)) if way.anchor else way
-            for way in action.waypoints]
+            raise Stop(
+                "OBJECT_TILTED",
+                f"{anchor} leans {np.degrees(tilt):.0f} degrees from how it was taught; "
+                f"max_tilt allows {np.degrees(limits.max_tilt):.0f}",
+            )
+    return [
+        replace(way, pose=geometry.compose(objects[way.anchor], way.pose)) if way.anchor else way
+        for way in action.waypoints
+    ]
 
 
 def grip_changes(path: Sequence[Waypoint]) -> list[int]:
@@ -64,15 +70,21 @@ def check(path: Sequence[Waypoint], hand: Array, limits: Limits) -> None:
             what = f"waypoint {i}" if i else "the hand"
             raise Stop("OUTSIDE_WORKSPACE", f"{what} at {np.round(pose[:3], 3).tolist()} is outside the workspace")
     if (approach := geometry.distance(hand, path[0].pose)) > limits.max_approach:
-        raise Stop("TOO_FAR", f"the path begins {approach:.2f} m from the hand; max_approach is {limits.max_approach:g}")
+        raise Stop(
+            "TOO_FAR", f"the path begins {approach:.2f} m from the hand; max_approach is {limits.max_approach:g}"
+        )
 
 
 def stream(poses: Array, limits: Limits) -> Array:
     """Poses PERIOD apart through (N, 7) poses, from rest to rest. Averaging cannot raise a speed."""
-    durations = np.maximum(geometry.distance(poses[1:], poses[:-1]) / limits.max_speed,
-                           geometry.angle(poses[1:], poses[:-1]) / limits.max_turn_speed)
-    parts = [geometry.blend(a, b, np.linspace(0, 1, int(duration / PERIOD) + 2)[1:])
-             for a, b, duration in zip(poses, poses[1:], durations)]
+    durations = np.maximum(
+        geometry.distance(poses[1:], poses[:-1]) / limits.max_speed,
+        geometry.angle(poses[1:], poses[:-1]) / limits.max_turn_speed,
+    )
+    parts = [
+        geometry.blend(a, b, np.linspace(0, 1, int(duration / PERIOD) + 2)[1:])
+        for a, b, duration in zip(poses, poses[1:], durations)
+    ]
     samples = np.concatenate([poses[:1], *parts])
     samples[1:, 3:] *= np.cumprod(np.where((samples[1:, 3:] * samples[:-1, 3:]).sum(1) < 0, -1, 1))[:, None]
     box = np.full(round(RAMP / PERIOD), 1 / round(RAMP / PERIOD))

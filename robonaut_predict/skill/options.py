@@ -1,4 +1,5 @@
 """What a user can choose about learning and executing. Light to import, for `--help`."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -12,15 +13,20 @@ class LearnOptions(Settings):
     name: str = setting("", "the skill's name; empty takes the model file's")
     target: str = setting("", "the object that the motion is relative to; empty takes the recorded or nearest one")
     motion_from: str = setting("", "learn the motion from this teacher's runs alone, and the monitor from all")
-    position_tolerance: float = setting(0.01, "metres that a trajectory may stray from the line between its keyframes",
-                                        1e-4, 1)
+    position_tolerance: float = setting(
+        0.01, "metres that a trajectory may stray from the line between its keyframes", 1e-4, 1
+    )
     angle_tolerance: float = setting(0.1, "radians that a trajectory may stray from its keyframes", 1e-3, 3)
 
 
 @dataclass(frozen=True)
 class Limits(Settings):
-    workspace: tuple[float, ...] = setting((), "required: the box that the hand stays in, as x, y, z of its lowest "
-                                           "corner and then its highest, in the fixed frame", length=6)
+    workspace: tuple[float, ...] = setting(
+        (),
+        "required: the box that the hand stays in, as x, y, z of its lowest "
+        "corner and then its highest, in the fixed frame",
+        length=6,
+    )
     max_speed: float = setting(0.15, "metres a second", 0.001, 2)
     max_turn_speed: float = setting(0.8, "radians a second", 0.01, 6)
     max_approach: float = setting(0.5, "metres from the hand to the first keyframe", 0.001, 5)

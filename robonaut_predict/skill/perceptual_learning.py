@@ -1,4 +1,5 @@
 """From the demonstrations' images to the monitor's model, with advice on the demonstrations."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -26,8 +27,9 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
     for run in runs:
         taken = [image for image in run.images if image is not None]
         if len(taken) < 2:
-            raise InputError(f"{run.source}: has {len(taken)} keyframes with an image; a demonstration needs its start "
-                             "and its end")
+            raise InputError(
+                f"{run.source}: has {len(taken)} keyframes with an image; a demonstration needs its start and its end"
+            )
         try:
             images.append([fit(image, working_size(images[0][0] if images else taken[0])) for image in taken])
         except InputError as error:
@@ -52,8 +54,9 @@ def observe(perception: Perception, images: Sequence[Array]) -> Array:
     return np.array([layout.describe(tracker.see(perception.view.normalise(image)), firsts) for image in images])
 
 
-def fit_states(perception: Perception, sequences: Sequence[Array],
-               images: Sequence[Sequence[Array]] = ()) -> PerceptualModel:
+def fit_states(
+    perception: Perception, sequences: Sequence[Array], images: Sequence[Sequence[Array]] = ()
+) -> PerceptualModel:
     layout = Layout(perception)
     # The steps are found on each object's place, travel and size. A floor as wide as the starts
     # are apart keeps the states from being spent on layouts.
@@ -63,8 +66,13 @@ def fit_states(perception: Perception, sequences: Sequence[Array],
     floor = ((0.2 * layout.scale[:, None]) ** 2 + starts)[kept]
     observed = [np.where(layout.is_size[:, None], np.nan_to_num(sequence), sequence)[:, kept] for sequence in sequences]
     longest = min(MOST_STATES, max(map(len, sequences)))
-    steps = find_steps(observed, [np.linspace(0, 1, len(s)) for s in sequences], floor, range(2, longest + 1),
-                       parameters=int(kept.sum()))
+    steps = find_steps(
+        observed,
+        [np.linspace(0, 1, len(s)) for s in sequences],
+        floor,
+        range(2, longest + 1),
+        parameters=int(kept.sum()),
+    )
     frames, path = np.concatenate(sequences), np.concatenate(steps.paths)
     constraints = [learn_constraint(layout, frames[path == state]) for state in range(path.max() + 1)]
     pictures = [image for run in images for image in run]
@@ -72,18 +80,24 @@ def fit_states(perception: Perception, sequences: Sequence[Array],
 
     states = []
     for i, constraint in enumerate(constraints):
-        near = constraints[max(i - 1, 0):i + 2]
+        near = constraints[max(i - 1, 0) : i + 2]
         role = "initial" if i == 0 else "goal" if i == len(constraints) - 1 else "on the way"
         if role == "on the way" and all(i in visited for visited in steps.paths):
-            detours = [worst_misses(layout, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]]
+            detours = [
+                worst_misses(layout, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]
+            ]
             role = "sub-goal" if min(miss.deviation for miss in detours) > 1 else role
         picture = b""
         if pictures:
             picture = pack(cv2.pyrDown(pictures[np.where(path == i, fits[:, i], -np.inf).argmax()]))
         states.append(State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture))
-    return PerceptualModel(perception, states, steps.hmm.transitions,
-                           learn_constraint(layout, np.array([s[0] for s in sequences]), start=True),
-                           learn_constraint(layout, np.array([s[-1] for s in sequences]), goal=True))
+    return PerceptualModel(
+        perception,
+        states,
+        steps.hmm.transitions,
+        learn_constraint(layout, np.array([s[0] for s in sequences]), start=True),
+        learn_constraint(layout, np.array([s[-1] for s in sequences]), goal=True),
+    )
 
 
 def judge(model: PerceptualModel, frames: Array) -> monitor.Verdict:
@@ -96,15 +110,19 @@ def judge(model: PerceptualModel, frames: Array) -> monitor.Verdict:
 def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) -> list[str]:
     notes = []
     if 3 <= len(sequences) <= 12:
-        held = [judge(fit_states(model.perception, sequences[:i] + sequences[i + 1:]), sequence)
-                for i, sequence in enumerate(sequences)]
+        held = [
+            judge(fit_states(model.perception, sequences[:i] + sequences[i + 1 :]), sequence)
+            for i, sequence in enumerate(sequences)
+        ]
     else:
         held = [judge(model, sequence) for sequence in sequences]
     odd = int(np.argmax([verdict.deviation for verdict in held]))
     rejected = sum(verdict.verdict != "success" for verdict in held)
     if rejected:
-        notes.append(f"{sources[odd]} is the odd one out. Judged by the others: {held[odd].reason}. If it went wrong, "
-                     "learn again without it, because it widens what counts as success.")
+        notes.append(
+            f"{sources[odd]} is the odd one out. Judged by the others: {held[odd].reason}. If it went wrong, "
+            "learn again without it, because it widens what counts as success."
+        )
     if len(sequences) < WANTED:
         notes.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
     elif rejected > 1:
@@ -113,9 +131,12 @@ def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) 
         notes.append("The demonstrations agree: each is a success by the others, so no more are needed.")
     if sum(judge(model, sequence[[0, 0]]).verdict == "success" for sequence in sequences) > len(sequences) / 2:
         notes.append("Doing nothing would count as success: the end looks like the start. Check the scene's objects.")
-    notes += [f"{name} is hidden at the end of every demonstration, so success requires that it is hidden. If only the "
-              "teacher's arm hid it, step back for the last keyframe."
-              for name, hidden in zip(model.layout.names, model.goal.must_hide) if hidden]
+    notes += [
+        f"{name} is hidden at the end of every demonstration, so success requires that it is hidden. If only the "
+        "teacher's arm hid it, step back for the last keyframe."
+        for name, hidden in zip(model.layout.names, model.goal.must_hide)
+        if hidden
+    ]
     if not model.perception.view.watched:
         notes.append("The view has too few steady corners to notice a moved camera. Stick some markers on the table.")
     return notes

@@ -1,4 +1,5 @@
 """A demonstration or an execution, as it was recorded."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence

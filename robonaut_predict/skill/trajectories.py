@@ -1,6 +1,8 @@
 """Trajectory parts of a demonstration: their keyframes, and what stays steady along them."""
+
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,14 +21,14 @@ def simplify(poses: Array, gripper: Array, options: LearnOptions) -> list[int]:
     keep = {0, len(poses) - 1}
     level = gripper[0]
     for row in range(1, len(poses)):
-        if abs(gripper[row] - level) > 0.15 and np.ptp(gripper[row:row + 5]) < 0.02:
+        if abs(gripper[row] - level) > 0.15 and np.ptp(gripper[row : row + 5]) < 0.02:
             keep.add(row)
             level = gripper[row]
     ends = sorted(keep)
-    spans = list(zip(ends, ends[1:]))
+    spans = list(itertools.pairwise(ends))
     while spans:
         first, last = spans.pop()
-        error = straying(poses[first:last + 1], options)
+        error = straying(poses[first : last + 1], options)
         if error.max() > 1:
             keep.add(worst := first + int(error.argmax()))
             spans += [(first, worst), (worst, last)]
@@ -39,15 +41,20 @@ def straying(poses: Array, options: LearnOptions) -> Array:
     points = np.hstack([poses[:, :3], geometry.matrix(poses[:, 3:]).reshape(-1, 9)]) / scales
     chord = points[-1] - points[0]
     line = geometry.blend(poses[0], poses[-1], np.clip((points - points[0]) @ chord / max(chord @ chord, 1e-12), 0, 1))
-    return np.maximum(geometry.distance(poses, line) / options.position_tolerance,
-                      geometry.angle(poses, line) / options.angle_tolerance)
+    return np.maximum(
+        geometry.distance(poses, line) / options.position_tolerance,
+        geometry.angle(poses, line) / options.angle_tolerance,
+    )
 
 
 def steady_constraints(parts: Sequence[Array]) -> list[str]:
     """What holds over the same trajectory part of all demonstrations, each (N, 7) in the fixed frame."""
     poses = np.concatenate(parts)
-    found = [f"{axis} stays at {values.mean():.3f} m, within {spread * 1000:.0f} mm"
-             for axis, values in zip("xyz", poses.T) if (spread := np.abs(values - values.mean()).max()) < STEADY_METRES]
+    found = [
+        f"{axis} stays at {values.mean():.3f} m, within {spread * 1000:.0f} mm"
+        for axis, values in zip("xyz", poses.T)
+        if (spread := np.abs(values - values.mean()).max()) < STEADY_METRES
+    ]
     if (turn := np.percentile(geometry.angle(poses, geometry.mean(poses)), 99)) < STEADY_ANGLE:
         return [*found, f"the tool's orientation stays the same, within {np.degrees(turn):.0f} degrees"]
     # The tool axis that the rotations keep best is the first singular vector of their mean.
