@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from robonaut_predict import geometry
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.trials import Track
-from robonaut_predict.io.bags import DEFINITIONS, Bag, typestore
+from robonaut_predict.io.bags import DEFINITIONS, Bag
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.reach_data import read_reach_data
 from robonaut_predict.io.tracks import targets_csv
@@ -111,7 +112,11 @@ def test_every_public_bag_is_read_in_full(data, cli, tmp_path):
     assert len(paths) >= 15
     for path in paths:
         with Bag(path) as bag:
-            known = [topic for topic, kind in bag.types.items() if path.is_dir() or kind in typestore().types]
+            known = [
+                topic
+                for topic, kind in bag.types.items()
+                if path.is_dir() or re.search("TF|Image|Pose|JointState", kind)
+            ]
             assert sum(1 for _ in bag.messages(known)) == sum(bag.counts[topic] for topic in known) > 0
         status, _, error = cli("intent", "predict", tmp_path / "m.yaml", path)
         assert status == (0 if path.parent.name in ("plotjuggler_pose", "humble_panda_joints") else 2), error

@@ -5,7 +5,7 @@
 #
 #   ros2 launch robonaut_predict execute.launch.py params_file:=universal_robots.yaml skills:=skills \
 #     targets:=targets.csv ee_pose:=/tcp_pose_broadcaster/pose image:=/camera/color/image_raw \
-#     wrench:=/force_torque_sensor_broadcaster/ft_data \
+#     wrench:=/force_torque_sensor_broadcaster/wrench \
 #     gripper:=/joint_states gripper_cmd:=/robotiq_gripper_controller/gripper_cmd \
 #     command_pose:=/cartesian_motion_controller/target_frame
 /**:

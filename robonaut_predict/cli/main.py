@@ -107,7 +107,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    arguments, rest = (parser := build_parser()).parse_known_args(argv)
+    if rest and ("objects" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    vars(arguments).get("objects", []).extend(rest)  # argparse takes NAME=X,Y only before the first option
     module, function = arguments.runs.split(".")
     try:
         return getattr(import_module(f".{module}", __package__), function)(arguments) or 0

@@ -23,8 +23,6 @@ from .thresholds import peaks_by_kind, threshold_for
 from .trials import Trial, canonical, folds
 
 FEWEST_REACHES = 4
-LOWEST_THRESHOLD = {"filter": 3.0, "viterbi": 1.0, "buffered": 0.0, "recursive": 0.0}
-"""However clean the training data, the filter's odds must reach 20 to 1."""
 CONFIDENCE_THRESHOLD = 0.8
 """T_c of the Viterbi rule. Only its product with C_s matters, so training fixes it and sets C_s."""
 
@@ -69,7 +67,7 @@ def train(
 
     scores = [found.score for found in evidence]
     threshold = max(
-        threshold_for(peaks, options.false_alarm_rate, LOWEST_THRESHOLD[options.recall])
+        threshold_for(peaks, options.false_alarm_rate, _lowest_threshold(options))
         for peaks in peaks_by_kind(model.task, episodes, scores)
     )
     summary = summarise(
@@ -98,6 +96,11 @@ def train(
     return replace(
         model, threshold=threshold, support=Support(split_by, summary.reaches, summary.false, summary.missed)
     )
+
+
+def _lowest_threshold(options: TrainOptions) -> float:
+    """However clean the training data, the filter's odds must reach 50 to 1 for a false-alarm rate of 1 %."""
+    return {"filter": float(np.log(0.5 / options.false_alarm_rate)), "viterbi": 1.0}.get(options.recall, 0.0)
 
 
 def trained_labels(trials: Sequence[Trial]) -> list[str]:

@@ -91,7 +91,9 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     share = np.clip(((frame - start) * way).sum(-1) / np.maximum((way * way).sum(-1), 1e-9), 0, 1)
     expected = start + share[..., None] * way
     error = np.linalg.norm(frame - expected, axis=-1)
-    tolerance = np.maximum(first.tolerance, second.tolerance) + np.nan_to_num(BEND * np.linalg.norm(way, axis=-1))
+    with np.errstate(invalid="ignore"):  # a feature with no bound has an infinite tolerance
+        tolerance = first.tolerance + np.nan_to_num(share * (second.tolerance - first.tolerance))
+    tolerance = tolerance + np.nan_to_num(BEND * np.linalg.norm(way, axis=-1))
 
     # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
     sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
