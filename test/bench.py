@@ -18,8 +18,8 @@ PATIENCE = 60
 
 
 class Bench(Client):
-    def __init__(self, folder):
-        super().__init__("test", "/t" + uuid.uuid4().hex[:8])
+    def __init__(self, folder, namespace=""):
+        super().__init__("test", namespace or "/t" + uuid.uuid4().hex[:8])
         self.folder, self.processes = folder, {}
 
     def start(self, name, *remaps, ready=True, **parameters):

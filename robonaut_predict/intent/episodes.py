@@ -99,6 +99,14 @@ class EpisodeMaker:
         def then(motion: Array, end: Array) -> Array:
             return _warp(motion, parts[-1][0][-1], end)
 
+        def withdraw(reach: Array) -> None:
+            """Back to the start; half the time by way of a miss and a correction."""
+            if rng.random() < 0.5 and self._is_free(miss := near(start, 0.08), trial):
+                parts.append(_labelled(then(reach[::-1], miss), NOT_REACHING))
+                parts.append(_labelled(then(_paced(reach, 4), start), NOT_REACHING))
+            else:
+                parts.append(_labelled(then(reach[::-1], start), NOT_REACHING))
+
         start, end = near(poses[0], START_SCATTER), near(poses[-1], END_SCATTER)
         elsewhere = grasps[rng.integers(len(grasps))]
         apart = geometry.distance(elsewhere, end) > 2 * task.radius
@@ -106,7 +114,7 @@ class EpisodeMaker:
         parts = [rest(start, NOT_REACHING, 0.3)]
         if story == "return" and self._is_free(start, trial):
             parts = [rest(elsewhere, EITHER, 0.2)]
-            parts.append(_labelled(then(self._poses[other][::-1], start), NOT_REACHING))
+            withdraw(self._poses[other])
             parts.append(rest(start, NOT_REACHING, 0.6))
         elif story in ("return", "turn") and apart:
             first = then(self._poses[other], elsewhere)
@@ -125,7 +133,7 @@ class EpisodeMaker:
                 motion, truth = parts[-2]
                 cut = 1 + np.searchsorted(_progress(motion), rng.uniform(0.3, 0.8))
                 parts[-2:] = [(motion[:cut], truth[:cut])]
-            parts.append(_labelled(then(poses[::-1], start), NOT_REACHING))
+            withdraw(poses)
         return self._episode("made-up", trial, parts)
 
     def _steps(self, durations: float) -> int:
