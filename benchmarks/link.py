@@ -2,6 +2,7 @@
 
 The link is two tap devices and a relay in this process, so nothing leaves the namespaces.
 """
+
 import fcntl
 import os
 import random
@@ -39,8 +40,10 @@ def prepare(work):
     runs = [teach(table, "close_box", TEACHERS[0], seed) for seed in range(4)]
     save_skill(work / "close_box.yaml", learn(runs, SCENES["close_box"], LearnOptions("close_box")))
     table.reset(SEED)
-    targets = [Target(name, geometry.compose(table.layout[name], geometry.make_pose((0, 0, 0.2))), skill="close_box")
-               for name in ("box", "red")]
+    targets = [
+        Target(name, geometry.compose(table.layout[name], geometry.make_pose((0, 0, 0.2))), skill="close_box")
+        for name in ("box", "red")
+    ]
     table.close()
     trials = simulate_reaches(5, 8, 0, targets, HOME, delayed=False)
     save_intent_model(work / "intent.yaml", replace(train(trials, targets, TrainOptions()), frame="world"))
@@ -81,10 +84,16 @@ def link():
             for i, (name, side) in enumerate(zip(names, ("station", "robot"))):
                 ip("netns", "add", name)
                 devices.append(tap(name, f"10.87.0.{i + 1}"))
-                sides.append(subprocess.Popen(
-                    ["ip", "netns", "exec", name, sys.executable, "-m", "benchmarks.link_sides", side, work],
-                    env={**os.environ, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_LOCALHOST_ONLY": "0",
-                         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}))
+                sides.append(
+                    subprocess.Popen(
+                        ["ip", "netns", "exec", name, sys.executable, "-m", "benchmarks.link_sides", side, work],
+                        env={
+                            **os.environ,
+                            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+                            "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
+                        },
+                    )
+                )
             relay(devices, work / "cut", lambda: any(side.poll() is not None for side in sides))
         finally:
             (work / "over").touch()
@@ -96,4 +105,7 @@ def link():
         assert codes == [0, 0]
         sent, heard = ((work / f"{side}.alarms").read_text().splitlines() for side in ("station", "robot"))
         assert heard == [line for line in sent if line in heard]
-        print(f"{len(heard)} of {len(sent)} alarms and retractions arrived, in order ({DELAY:g} s each way, {LOSS:.0%} loss)")
+        print(
+            f"{len(heard)} of {len(sent)} alarms and retractions arrived, in order "
+            f"({DELAY:g} s each way, {LOSS:.0%} loss)"
+        )

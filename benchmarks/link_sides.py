@@ -1,4 +1,5 @@
 """The two ends of `link`, each started in its own network namespace."""
+
 import sys
 import time
 from pathlib import Path
@@ -6,15 +7,15 @@ from pathlib import Path
 import bench
 import numpy as np
 from geometry_msgs.msg import PoseStamped
+from robonaut_predict.msg import ControlState, IntentAlarm
+from robonaut_predict.srv import Confirm
 
 from robonaut_predict import geometry
 from robonaut_predict.io.tracks import read_targets
-from robonaut_predict.msg import ControlState, IntentAlarm
 from robonaut_predict.nodes import conversions, qos
 from robonaut_predict.nodes.client import ros
 from robonaut_predict.sim.scene import WORKSPACE
 from robonaut_predict.sim.tabletop import HOME
-from robonaut_predict.srv import Confirm
 
 from .link import SEED
 
@@ -65,12 +66,18 @@ def station(node, work):
     states.clear()
     (work / "cut").unlink()
     node.until(lambda: states)
-    print(f"after a partition of {PARTITION:g} s the robot was heard again in {time.monotonic() - cut - PARTITION:.1f} s")
+    print(
+        f"after a partition of {PARTITION:g} s the robot was heard again in {time.monotonic() - cut - PARTITION:.1f} s"
+    )
     node.wait(late.done, 20)
     node.pause(3)
     assert {(state.driver, state.offer_id) for state in states[-3:]} == {(ControlState.HOLD, "")}
-    assert ControlState.EXECUTOR not in {state.driver for state in states} and not (late.done() and late.result().success)
-    print(f"the old alarm and confirmation started nothing: {late.result().message if late.done() else 'never delivered'}")
+    assert ControlState.EXECUTOR not in {state.driver for state in states} and not (
+        late.done() and late.result().success
+    )
+    print(
+        f"the old alarm and confirmation started nothing: {late.result().message if late.done() else 'never delivered'}"
+    )
 
     move(box)
     clutch()

@@ -28,6 +28,9 @@ class HandoverSettings(Settings):
     operator_timeout: float = setting(
         0.5, "seconds of silence from the operator or joystick that end control", 0.05, 60
     )
+    link_timeout: float = setting(
+        2.0, "seconds without operator/pose or joy that stop the executor, since no abort could arrive; 0 never does", 0
+    )
     confirm_delay: float = setting(
         0.3,
         "seconds that an offer must have stood before a joystick press counts for it; "
@@ -72,10 +75,12 @@ class Arbiter:
         self.tick(now)
         if 0 < self._stamp - stamp < self._settings.operator_timeout:
             return None  # overtaken on the way
+        if stamp < self._stamp and self.driver == OPERATOR:
+            self._drive(HOLD, "the operator's stamps jumped back: re-clutch")
         last, self._operator, self._heard, self._stamp = self._operator, pose, now, stamp
-        if self._never_driven and arm is not None and _within(pose, arm, MATCH, MATCH_ANGLE):
+        if self._never_driven and arm is not None and geometry.within(pose, arm, MATCH, MATCH_ANGLE):
             self._drive(OPERATOR, "the operator drives")
-        elif self.driver == OPERATOR and last is not None and not _within(pose, last, JUMP, JUMP_ANGLE):
+        elif self.driver == OPERATOR and last is not None and not geometry.within(pose, last, JUMP, JUMP_ANGLE):
             self._drive(HOLD, "the operator's pose jumped: re-clutch")
         if self.driver != OPERATOR:
             return None
@@ -131,9 +136,10 @@ class Arbiter:
         elif self.offer:
             self.withdraw(self.offer.target, why)
 
-    def finished(self, outcome: str) -> None:
+    def finished(self, outcome: str, explains: bool = False) -> None:
+        """After an abort, the outcome is told only if it `explains` the stop."""
         self.running = None
-        if self.driver == EXECUTOR:
+        if self.driver == EXECUTOR or explains:
             self._drive(HOLD, f"{outcome}; re-clutch to drive")
 
     def tick(self, now: float) -> None:
@@ -144,7 +150,3 @@ class Arbiter:
 
     def _drive(self, driver: int, message: str) -> None:
         self.driver, self.message, self.offer, self._never_driven = driver, message, None, False
-
-
-def _within(a: Array, b: Array, metres: float, radians: float) -> bool:
-    return bool(geometry.distance(a, b) <= metres and geometry.angle(a, b) <= radians)

@@ -69,6 +69,10 @@ def angle(a: Array, b: Array) -> Array:
     return 2 * np.arccos(np.minimum(np.abs((a[..., 3:] * b[..., 3:]).sum(-1)), 1))
 
 
+def within(a: Array, b: Array, metres: float, radians: float) -> bool:
+    return bool(distance(a, b) <= metres and angle(a, b) <= radians)
+
+
 def blend(a: Array, b: Array, share: Array | float) -> Array:
     """From `a` at share 0 to `b` at share 1, on a straight line and by the shorter turn."""
     share = np.asarray(share)[..., None]

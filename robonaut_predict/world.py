@@ -70,10 +70,11 @@ class World:
 
     def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> list[str] | None:
         """`stamp` is None for a message without a header. The first pose names the targets that it lets be placed."""
-        last, self._last_stamp = self._last_stamp, stamp
+        last = self._last_stamp
         if stamp == 0 and last:
             self.dropped["poses with a zero stamp"] += 1
             return None
+        self._last_stamp = stamp
         if stamp is None or stamp == last == 0:
             stamp = received
         placed = None

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 os.environ.setdefault("ROBONAUT_DOMAIN_ID", str(random.SystemRandom().randrange(30, 80)))
 
 import pytest

@@ -38,6 +38,7 @@ def test_a_confirmed_offer_hands_over_until_the_operator_reclutches(arbiter):
     [
         lambda a: a.withdraw("mug", ""),
         lambda a: a.tick(11),
+        lambda a: a.operator_pose(ARM, 10, 1, ARM),
         lambda a: a.abort(""),
         lambda a: a.alarm("lid", 100, 0, 1),
         lambda a: a.alarm("mug", 100, 0, 1),

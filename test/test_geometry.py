@@ -54,7 +54,7 @@ def test_a_looped_bag_forgets_moving_links_only():
 def test_stamps_and_frames_follow_the_stated_rules():
     world = World(WorldSettings())
     world.transforms([Transform(0, "base", "table", make_pose((1, 0, 0)))], static=True)
-    for stamp, frame in ((1, "base"), (0, "base"), (2, ""), (3, "table"), (4, "moon")):
+    for stamp, frame in ((1, "base"), (0, "base"), (0, "base"), (2, ""), (3, "table"), (4, "moon")):
         world.pose(stamp, 77, frame, IDENTITY)
     times, found = world.take()
     assert times.tolist() == [1, 2, 3] and found[:, 0].tolist() == [0, 0, 1]

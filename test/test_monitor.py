@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 import pictures
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.skill.learning import learn
@@ -51,6 +53,15 @@ def test_new_layouts_succeed(skill):
 def test_failures_name_the_keyframe_the_object_and_the_step(skill, frames, keyframe, words):
     found = verdict(skill, frames)
     assert (found.verdict, found.keyframe) == ("failure", keyframe) and words in found.reason
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=7))
+def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, order):
+    monitor, steps = Monitor(skill.perceptual), [max(i, 1) for i in order]
+    warned = any([monitor.add(GOOD[i]).reason for i in order])  # noqa: C419
+    complete, success = (steps[0], steps[-1]) == (1, 3) and 2 in steps, monitor.sequence.verdict().verdict == "success"
+    assert complete >= success >= (complete and steps == sorted(steps))
+    assert warned >= (3 in steps and 1 in steps[steps.index(3) :])
 
 
 def test_the_first_wrong_keyframe_warns_at_once(skill):

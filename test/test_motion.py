@@ -46,6 +46,7 @@ def action():
 class Arm:
     def __init__(self):
         self.time, self.pose, self.mug = 0.0, make_pose((0.3, 0, 0.3), (0, 0, 3)), np.tile(MUG, (5, 1))
+        self.age = 0.0
         self.commands, self.log, self.scores, self.verdict = [], [], [], None
         self.push, self.stale, self.stuck, self.alive, self.wrong = np.zeros(3), False, False, True, 0
 
@@ -60,7 +61,10 @@ class Arm:
     def force(self):
         return self.push
 
-    def readings(self, target):
+    def hand_age(self):
+        return self.age
+
+    def readings(self, target, tracked):
         return self.mug
 
     def monitored(self):
@@ -199,6 +203,22 @@ def test_a_stop_holds_the_measured_pose_and_keeps_the_grip(action, code, change)
     assert (arm.commands[-1] == arm.pose).all()
     if code in ("FORCE_LIMIT", "MONITOR_SILENT", "CANCELLED", "STALE_INPUT"):
         assert len(arm.commands) - before[0] == (code != "STALE_INPUT")
+
+
+@pytest.mark.parametrize(
+    ("code", "change"),
+    [("FOLLOWING_ERROR", {"pose": geometry.IDENTITY, "stuck": True}), ("STALE_INPUT", {"age": 0.4, "stuck": True})],
+)
+def test_a_wild_or_old_pose_is_never_commanded(action, code, change):
+    arm = Arm()
+    assert execute(action, arm, midway=lambda _: vars(arm).update(change)).error.code == code
+    commands = np.array(arm.commands)
+    assert geometry.distance(commands[1:], commands[:-1]).max() < 0.011
+
+
+def test_a_slowly_drifting_object_is_refused():
+    with pytest.raises(motion.Stop, match="mug is moving"):
+        motion.filtered("mug", make_pose(np.outer(np.linspace(0, 0.02, 50), [1, 0, 0]), np.zeros((50, 3))))
 
 
 @given(st.integers(0, 999))

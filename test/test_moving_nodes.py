@@ -157,6 +157,7 @@ class Operator:
             targets=tmp_path / "targets.csv",
             operator_timeout=3.0,
             max_alarm_age=3.0,
+            link_timeout=4.0,
             **cell.shared,
             **parameters,
         )
@@ -169,7 +170,7 @@ class Operator:
             joystick.publish(Joy(header=conversions.header(self.now), buttons=self.buttons))
             beliefs.publish(IntentBelief())
 
-        ros.create_timer(0.05, stream)
+        self.timer = ros.create_timer(0.05, stream)
         self.becomes(ControlState.OPERATOR)
 
     @property
@@ -211,10 +212,10 @@ def test_offer_confirm_execute_and_reclutch_without_a_jump(ros, tmp_path, taught
     assert geometry.distance(poses[1:], poses[:-1]).max() < 0.05
 
 
-@pytest.mark.parametrize("cause", ["abort", "hold-to-run", "executor dies"])
+@pytest.mark.parametrize("cause", ["abort", "hold-to-run", "executor dies", "nothing is heard"])
 def test_the_hand_over_stops_the_arm_and_says_why(ros, tmp_path, taught, cause):
     cell = Cell(ros, tmp_path, taught, direct=False)
-    operator = Operator(cell, tmp_path, hold_button=3)
+    operator = Operator(cell, tmp_path, hold_button=3 if cause == "hold-to-run" else -1)
     operator.buttons[3] = 1
     operator.alarm("red")
     ros.pause(1.0)
@@ -233,8 +234,10 @@ def test_the_hand_over_stops_the_arm_and_says_why(ros, tmp_path, taught, cause):
         assert "abort: aborted" in console.communicate()[0]
     elif cause == "hold-to-run":
         operator.buttons[3] = 0
-    else:
+    elif cause == "executor dies":
         cell.executor.kill()
+    else:
+        operator.timer.cancel()
     operator.becomes(ControlState.HOLD)
     assert cause.split()[0] in operator.states[-1].message and cell.stands_still()
     assert not any("success" in state.message for state in operator.states)

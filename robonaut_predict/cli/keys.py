@@ -11,8 +11,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from rcl_interfaces.srv import GetParameters
+from std_srvs.srv import Trigger
 
 from ..arbitration import Refused
 from ..base import InputError, listing
@@ -68,19 +70,35 @@ def console(arguments: Namespace) -> None:
                 keys.forget()  # a key pressed before an offer was on the screen is no answer to it
         shown = state
 
+    def send(name: str, request: Any) -> str:
+        """Waits for nothing, so that an abort never queues behind a call that the link has lost."""
+        if not callers[name].service_is_ready():
+            raise Refused("the hand-over cannot be reached")
+        pending.append(future := callers[name].call_async(request))
+        future.add_done_callback(lambda done: _report(name, done.result().message, done.result().success))
+        return ""
+
     with ros():
-        client, keys = Client("console", arguments.namespace), _Keys()
+        client, keys, pending = Client("console", arguments.namespace), _Keys(), list[Any]()
+        callers = {
+            name: client.caller(f"handover/{name}", kind)
+            for name, kind in (("confirm", Confirm), ("abort", Trigger), ("clutch", Trigger))
+        }
         client.create_subscription(ControlState, "handover/state", show, qos.STATE)
-        _serve(
-            client,
-            {
-                "confirm": ("enter", lambda: client.call("handover/confirm", Confirm, offer_id=shown.offer_id)),
-                "abort": ("space", partial(client.call, "handover/abort")),
-                "clutch": ("c", partial(client.call, "handover/clutch")),
-            },
-            arguments.keys,
-            keys,
-        )
+        client.wait(lambda: all(caller.service_is_ready() for caller in callers.values()), 5)
+        actions: Actions = {
+            "confirm": ("enter", lambda: send("confirm", Confirm.Request(offer_id=shown.offer_id))),
+            "abort": ("space", partial(send, "abort", Trigger.Request())),
+            "clutch": ("c", partial(send, "clutch", Trigger.Request())),
+        }
+        _serve(client, actions, arguments.keys, keys)
+        client.wait(lambda: all(future.done() for future in pending), 5)
+        client.wait(bool, 0.1)
+
+
+def _report(name: str, message: str, success: bool = True) -> None:
+    if message:
+        print(f"{name}: {message}" if success else f"\a{name} REFUSED: {message}", flush=True)
 
 
 class _Keys:
@@ -120,9 +138,9 @@ def _serve(client: Client, actions: Actions, changes: str, keys: _Keys | None = 
                 return
             if name and not (stale and name == "confirm"):
                 try:
-                    print(f"{name}: {actions[name][1]()}", flush=True)
+                    _report(name, actions[name][1]())
                 except Refused as refusal:
-                    print(f"\a{name} REFUSED: {refusal}", flush=True)
+                    _report(name, str(refusal), success=False)
 
 
 @contextmanager

@@ -39,6 +39,7 @@ class Stage(Client):
             "input_timeout": 10.0,
             "image_timeout": 10.0,
             "operator_timeout": 10.0,
+            "link_timeout": 10.0,
             "object_max_age": 10.0,
             "fixed_frame": "world",
             **parameters,

@@ -14,8 +14,8 @@ from .model import IntentModel
 from .predictor import Event, Predictor
 from .trials import Track
 
-CLOSED, OPEN = 0.85, 0.92
-"""The gripper is closed below the first opening, and open again above the second."""
+GRIP = 0.1
+"""The share of its travel by which the gripper must turn back to count as closing, or as opening."""
 
 
 class Session:
@@ -29,19 +29,19 @@ class Session:
         self.holding = False
         self._task = model.task
         self._events: list[Event] = []
-        self._closed: bool | None = None
+        self._closed = False
+        self._extreme: float | None = None
         self._gripped = False
         self._met_at: dict[str, Array] = {}
 
     def changed(self, targets: list[str]) -> None:
         """Call after anything but a pose has gone to the world, with the targets that it moved."""
-        opening = self.world.opening
-        closed = None if opening is None else opening < (OPEN if self._closed else CLOSED)
+        closed = self._gripper_closed()
         if not targets and closed == self._closed and not (self._met_at and self._due()):
             return
         self._flush()
         if closed != self._closed:
-            self._gripped = bool(closed and self._closed is not None and self._near())
+            self._gripped = closed and bool(self._near(max(2 * self._task.radius, self._task.length / 4)))
             self._closed = closed
         self._update_targets(bool(targets))
 
@@ -60,6 +60,15 @@ class Session:
         self._gripped, self._met_at = False, {}
         self._update_targets(False)
 
+    def _gripper_closed(self) -> bool:
+        if (opening := self.world.opening) is None:
+            return False
+        self._extreme = (min if self._closed else max)(opening, opening if self._extreme is None else self._extreme)
+        if abs(opening - self._extreme) <= GRIP:
+            return self._closed
+        self._extreme = opening
+        return not self._closed
+
     def _due(self) -> bool:
         stamps = self.world.stamps
         return bool(stamps) and (len(stamps) > 1000 or self.predictor.due(stamps[-1]))
@@ -71,17 +80,19 @@ class Session:
             if np.isfinite(poses[-1, :3]).all():
                 self.hand = poses[-1]
 
-    def _near(self) -> list[str]:
+    def _near(self, metres: float) -> list[str]:
         places = self.world.targets.poses
         if self.hand is None or not places:
             return []
         distances = geometry.distance(self.hand, self._task.grasps(list(places), np.array(list(places.values()))))
-        return [label for label, distance in zip(places, distances) if distance < 2 * self._task.radius]
+        return [label for label, distance in zip(places, distances) if distance < metres]
 
     def _update_targets(self, moved: bool) -> None:
         places = self.world.targets.poses
         if moved or self._met_at:
-            self._met_at = {label: self._met_at.get(label, places[label]) for label in self._near()}
+            self._met_at = {
+                label: self._met_at.get(label, places[label]) for label in self._near(2 * self._task.radius)
+            }
         carried = any(
             geometry.distance(places[label], start) > self._task.radius + 0.1 * self._task.length
             for label, start in self._met_at.items()

@@ -14,7 +14,7 @@ from ..perception.scene import fit, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
 from ..world import World, WorldSettings
 from .bags import KEYFRAME_EVENT, Bag
-from .images import COMPRESSED_IMAGE, IMAGE, MAX_SKEW, from_message
+from .images import COMPRESSED_IMAGE, IMAGE, MAX_SKEW, from_message, nearest
 from .messages import deliver, header_stamp, seconds_of
 from .playback import world_topics
 
@@ -41,9 +41,11 @@ def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> lis
         stamps = sorted({stamp for outline in outlines.values() for stamp in outline.stamps})
         if len(stamps) > 10 * MOST_KEYFRAMES:
             raise InputError(f"has {len(stamps)} keyframes, over the limit of {10 * MOST_KEYFRAMES} for a bag")
-        rows_of = {
-            stamp: row for stamp in stamps if abs(seen[row := int(np.abs(seen - stamp).argmin())] - stamp) <= MAX_SKEW
-        }
+        order = np.argsort(seen, kind="stable")
+        rows_of = {}
+        for stamp, after in zip(stamps, np.searchsorted(seen[order], stamps)):
+            if found := nearest(((seen[row], int(row)) for row in order[max(after - 1, 0) : after + 1]), stamp):
+                rows_of[stamp] = found[1]
         images: dict[int, Array | None] = dict.fromkeys(rows_of.values())
         for row, (_, _, raw) in enumerate(bag.messages([camera])):
             if row in images:
@@ -99,6 +101,7 @@ def _keyframes(bag: Bag, world: World, topics: BagTopics, stamps: list[float]) -
                     np.r_[poses[row, :3], geometry.unit(poses[row, 3:])],
                     world.opening,
                     dict(world.targets.poses),
+                    list(world.targets.poses),
                 )
 
     for topic, received, raw in bag.messages(kinds):

@@ -16,8 +16,8 @@ from .files import check_size, naming
 T = TypeVar("T")
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
-MAX_SKEW = 0.5
-"""Seconds between a keyframe and its image."""
+MAX_AGE, MAX_SKEW = 0.25, 0.5
+"""Seconds that a keyframe's image may be stamped before it, and after it. An arm has stood still for the first."""
 
 # OpenCV names a Bayer pattern by its second row, and ROS by its first.
 _ENCODINGS = {
@@ -81,5 +81,5 @@ def from_message(message: Any) -> Array:
 
 def nearest(stamped: Iterable[tuple[float, T]], stamp: float) -> tuple[float, T] | None:
     """The image or pose that belongs to a moment: the nearest, if it is near enough."""
-    found = min(stamped, key=lambda pair: abs(pair[0] - stamp), default=None)
-    return found if found and abs(found[0] - stamp) <= MAX_SKEW else None
+    near = (pair for pair in stamped if -MAX_AGE <= pair[0] - stamp <= MAX_SKEW)
+    return min(near, key=lambda pair: abs(pair[0] - stamp), default=None)

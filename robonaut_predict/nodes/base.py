@@ -145,8 +145,12 @@ def run(make: Callable[[], BaseNode]) -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            hint = " Write every number in a list with a decimal point." * ("same type" in str(error))
+            raise InputError(f"{error}.{hint}") from error
         node = make()
         executor = SingleThreadedExecutor()
         executor.add_node(node)

@@ -9,7 +9,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CompressedImage, Image
 
 from ..base import Array, InputError
-from ..io.images import COMPRESSED_IMAGE, MAX_SKEW, from_message, nearest
+from ..io.images import COMPRESSED_IMAGE, from_message, nearest
 from ..io.messages import header_stamp
 from ..transforms import TIME_JUMP
 from . import qos
@@ -50,7 +50,7 @@ class Camera:
         """The image that belongs to a moment. Raises InputError if there is none, or it cannot be used."""
         if not (found := nearest(self._frames, stamp)):
             raise InputError(
-                f"no image on {self.watch.name} within {MAX_SKEW:g} s of the keyframe; "
+                f"no image on {self.watch.name} at the time of the keyframe; "
                 + (f"the newest is stamped {self.newest - stamp:+.1f} s from it" if self._frames else "none has come")
             )
         return from_message(deserialize_message(found[1], self._inbox.kind))

@@ -45,10 +45,13 @@ class Client(Node):
             self.spinner.spin_once(timeout_sec=0.02)
         return True
 
-    def ask(self, service: str, kind: Any = Trigger, patience: float = 5.0, **fields: Any) -> Any:
+    def caller(self, service: str, kind: Any = Trigger) -> Any:
         if service not in self._callers:
             self._callers[service] = self.create_client(kind, service)
-        client = self._callers[service]
+        return self._callers[service]
+
+    def ask(self, service: str, kind: Any = Trigger, patience: float = 5.0, **fields: Any) -> Any:
+        client = self.caller(service, kind)
         if not self.wait(client.service_is_ready, patience):
             raise Refused(
                 f"nothing serves {self.resolve_service_name(service)}; is the node running in this namespace?"

@@ -31,7 +31,7 @@ from .camera import Camera
 from .markers import BLUE, ORANGE, ROWS, WHITE, Canvas
 from .parameters import MonitorParameters, SkillsParameters
 
-NEXT_FRAME = 0.4
+NEXT_FRAME = 0.6
 """Seconds that a keyframe waits for an image stamped after it."""
 SHOWN = 15.0
 """Seconds that a verdict stays in RViz."""
@@ -171,6 +171,7 @@ class ExecutionMonitor(BaseNode):
             )
             for stamp, image, _ in watched.frames:
                 writer.add(Keyframe(stamp), image)
+                self._alive.publish(Empty())
             writer.describe(RunInfo(watched.start.skill, watched.start.target, stopped=stopped))
         except InputError as error:
             self.get_logger().error(f"the run was not saved: {error}")

@@ -17,10 +17,11 @@ from std_msgs.msg import Empty
 
 from .. import geometry
 from ..action import ExecuteSkill
-from ..arbitration import EXECUTOR, HOLD, OPERATOR, Arbiter, HandoverSettings, Refused
+from ..arbitration import EXECUTOR, HOLD, JUMP, OPERATOR, Arbiter, HandoverSettings, Refused
 from ..base import Array, InputError
 from ..io.messages import seconds_of
 from ..msg import ControlState, IntentAlarm, IntentBelief
+from ..skill.motion import may_hold
 from ..srv import Confirm
 from ..transforms import MissingTransform
 from . import conversions, qos
@@ -31,8 +32,6 @@ from .markers import BLUE, ORANGE, WHITE, YELLOW, Canvas
 
 EXECUTOR_SILENCE = 7.0
 """Seconds without a pose from the executor after which it is given up; it may wait 5 s for the monitor."""
-STREAM_GAP = 0.5
-"""A pose that comes after this long a gap in the executor's stream does not restart the arm."""
 _BANNERS = {HOLD: ("HOLD: nobody drives", ORANGE), OPERATOR: ("YOU DRIVE", WHITE), EXECUTOR: ("ROBOT DRIVES", BLUE)}
 
 
@@ -51,7 +50,8 @@ class Handover(BaseNode):
         self._pressed: set[int] | None = None
         self._goal: Pending | None = None
         self._preview: tuple[str, Pending | None] = "", None
-        self._executor_heard, self._streaming = 0.0, False
+        self._executor_heard = 0.0
+        self._streamed: Array | None = None
         self._told: tuple[object, ...] = ()
 
         self._commands = self.create_publisher(PoseStamped, "command_pose", qos.STATE)
@@ -130,11 +130,14 @@ class Handover(BaseNode):
 
     def _on_executor(self, message: PoseStamped) -> None:
         if self._arbiter.driver == EXECUTOR:
-            if self._streaming and time.monotonic() - self._executor_heard > STREAM_GAP:
-                self._abort("the executor's poses broke off")
+            if self._broke_off():  # a pose that comes after a gap must not restart the arm
                 return
-            self._executor_heard, self._streaming = time.monotonic(), True
-            self._commands.publish(message)
+            if (pose := conversions.checked_pose(message.pose)) is not None:
+                self._executor_heard, self._streamed = time.monotonic(), pose
+                self._commands.publish(message)
+
+    def _broke_off(self) -> bool:
+        return self._streamed is not None and time.monotonic() - self._executor_heard > self._senses.hand.timeout
 
     def _on_alarm(self, message: IntentAlarm) -> None:
         arbiter, recent = self._arbiter, self._senses.recent
@@ -181,14 +184,14 @@ class Handover(BaseNode):
         self._goal = Pending(
             self._skills, ExecuteSkill.Goal(skill=offer.skill, target=offer.target, run_id=offer.id, join=True)
         )
-        self._executor_heard, self._streaming = time.monotonic(), False
+        self._executor_heard, self._streamed = time.monotonic(), None
         return self._arbiter.message
 
     def _abort(self, why: str) -> str:
         """Stops the arm from here, since the executor may be the one that failed."""
-        if self._arbiter.driver == EXECUTOR:
+        if self._arbiter.driver == EXECUTOR and self._streamed is not None:
             self._senses.update()
-            if (arm := self._arm()) is not None:
+            if (arm := self._arm()) is not None and may_hold(arm, self._senses.age, self._streamed, JUMP):
                 self._command(arm)
         if self._goal:
             self._goal.cancel()
@@ -217,18 +220,28 @@ class Handover(BaseNode):
         if arbiter.offer and not self._predictor.fresh and now - arbiter.offer.made > 0.5:
             arbiter.withdraw(arbiter.offer.target, "the predictor has gone silent")
         if self._goal and self._goal.done:
-            arbiter.finished(_outcome(self._goal.result))
+            result = self._goal.result
+            arbiter.finished(
+                _outcome(result), bool(result and result.error_code not in (result.NONE, result.CANCELLED))
+            )
             self._goal = None
         elif self._goal and now - self._executor_heard > EXECUTOR_SILENCE:
             self._abort("the executor has gone silent")
             arbiter.finished("")
             self._goal = None
-        elif arbiter.driver == EXECUTOR and not self._held():
-            self._abort("the hold-to-run button was released")
+        elif arbiter.driver == EXECUTOR and (why := self._reason_to_stop()):
+            self._abort(why)
         self._follow_offer()
         if self._told != (arbiter.driver, arbiter.offer, arbiter.message):
             self.get_logger().info(arbiter.message)
             self._tell()
+
+    def _reason_to_stop(self) -> str:
+        if self._broke_off():
+            return "the executor's poses stopped"
+        if 0 < self._settings.link_timeout < min(self._operator.quiet, self._joystick.quiet):
+            return "nothing is heard from the operator"
+        return "" if self._held() else "the hold-to-run button was released"
 
     def _follow_offer(self) -> None:
         """The executor draws each offer's path. If it could not run it, the operator hears so before confirming."""

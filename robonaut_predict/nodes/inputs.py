@@ -117,23 +117,40 @@ class Senses(Inputs):
         return new
 
     @property
+    def age(self) -> float:
+        """Seconds since the hand's last usable pose came."""
+        return time.monotonic() - self._good
+
+    @property
     def pose(self) -> Array | None:
         """The hand's, if it is fresh."""
-        return self.recent[-1][1] if self.recent and time.monotonic() - self._good <= self.hand.timeout else None
+        return self.recent[-1][1] if self.recent and self.age <= self.hand.timeout else None
+
+    @property
+    def tracked(self) -> list[str]:
+        """The targets whose poses come live."""
+        return list(self._readings)
 
     def readings(self, label: str, max_age: float) -> Array:
-        """A target's recent (N, 7) poses. One that only the targets file places is always fresh."""
+        """A target's (N, 7) poses of the last half second, or its last three. A file's pose is always fresh."""
         if label not in self.world.targets.poses:
             return np.empty((0, 7))
         if label not in self._readings:
             return self.world.targets.poses[label][None]
-        since = time.monotonic() - max_age
-        return np.reshape([pose for heard, pose in self._readings[label] if heard >= since], (-1, 7))
+        now, history = time.monotonic(), self._readings[label]
+        return np.reshape(
+            [
+                pose
+                for i, (heard, pose) in enumerate(history, -len(history))
+                if now - heard <= (max_age if i >= -3 else min(max_age, 0.5))
+            ],
+            (-1, 7),
+        )
 
     def _note(self, labels: list[str]) -> None:
         for label in labels:
             if label in self.world.targets.poses and label not in self.world.targets.unmoving:
-                self._readings.setdefault(label, deque(maxlen=15)).append(
+                self._readings.setdefault(label, deque(maxlen=100)).append(
                     (time.monotonic(), self.world.targets.poses[label])
                 )
             else:

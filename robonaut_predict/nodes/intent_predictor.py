@@ -17,7 +17,7 @@ from ..io.intent_model import load_intent_model
 from ..msg import IntentAlarm, IntentBelief
 from ..world import WorldSettings
 from . import conversions, qos
-from .base import BaseNode, run
+from .base import BaseNode, Watch, run
 from .inputs import Inputs, targets_file
 from .markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
 from .parameters import PredictorParameters
@@ -36,6 +36,7 @@ class IntentPredictor(BaseNode):
         model = load_intent_model(Path(parameters.model).expanduser())
         self._session = Session(model, self.settings(WorldSettings), targets_file(self))
         self._inputs = Inputs(self, self._session.world)
+        self._stamp, self._steps = 0.0, Watch("", max(LONGEST_GAP, self._inputs.hand.timeout))
         self._alarms = self.create_publisher(IntentAlarm, "intent/alarm", qos.EVENTS)
         self._belief = self.create_publisher(IntentBelief, "intent/belief", qos.STATE)
         self._canvas = Canvas(self, "intent/markers", max(1.0, 3 / parameters.rate))
@@ -50,6 +51,8 @@ class IntentPredictor(BaseNode):
     def problems(self) -> Iterator[tuple[object, str]]:
         yield from super().problems()
         world = self._session.world
+        if self._inputs.hand.fresh and self._steps.worrying:
+            yield "unusable", f"the poses on {self._inputs.hand.name} are frozen or unusable"
         if unseen := [
             f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses
         ]:
@@ -67,7 +70,10 @@ class IntentPredictor(BaseNode):
 
     def _tick(self) -> None:
         self._inputs.poll(self._session.changed)
-        if self._session.predictor.alarm and self._inputs.hand.quiet > max(LONGEST_GAP, self._inputs.hand.timeout):
+        if self._session.predictor.stamp != self._stamp:
+            self._stamp = self._session.predictor.stamp
+            self._steps.heard()
+        elif self._session.predictor.alarm and self._steps.worrying:
             self._session.reset()  # no alarm stands on poses that have stopped
         self._publish_events()
         self._ticks += 1
@@ -115,12 +121,16 @@ class IntentPredictor(BaseNode):
                 canvas.text("alarm_text", at + 0.14 * _UP, f"GRASP {label}{left}", 0.05, YELLOW)
             else:
                 canvas.ball("target", at, 0.03 + 0.06 * belief, faded(BLUE if belief > 0.1 else GREY, 0.85))
-                canvas.text("belief", at - 0.06 * _UP, f"{label} {belief:.0%}", 0.03, WHITE)
+                canvas.text(
+                    "belief", at - 0.06 * _UP, label if self._session.holding else f"{label} {belief:.0%}", 0.03, WHITE
+                )
         if hand is not None:
             if not self._trail or geometry.distance(hand, self._trail[-1]) > 0.015:
                 self._trail.append(hand)
             canvas.ball("hand", hand, 0.03, WHITE)
             canvas.line("trail", self._trail, 0.005, faded(WHITE, 0.6))
+        if hand is not None and self._session.holding:
+            canvas.text("holding", hand[:3] + 0.05 * _UP, "holding", 0.03, WHITE)
         canvas.row("warning", "; ".join(f"NO INPUT: {text}" for _, text in self.problems())[:90], ORANGE)
         canvas.show(self._session.world.frame)
 

@@ -18,8 +18,7 @@ from ..io.images import nearest
 from ..io.runs import RunWriter
 from ..msg import KeyframeEvent
 from ..perception.scene import pack
-from ..skill.execution import filtered
-from ..skill.motion import Stop
+from ..skill.motion import Stop, filtered
 from ..skill.runs import Keyframe, RunInfo
 from . import conversions, qos
 from .base import BaseNode, run
@@ -73,7 +72,10 @@ class KeyframeRecorder(BaseNode):
         if writer.info.frame != senses.world.frame:
             writer.describe(replace(writer.info, frame=senses.world.frame))
         targets, rows = self._targets(), self._way
-        writer.add(Keyframe(stamp, pose, senses.world.opening, targets, np.array(rows) if rows else None), image)
+        writer.add(
+            Keyframe(stamp, pose, senses.world.opening, targets, senses.tracked, np.array(rows) if rows else None),
+            image,
+        )
         self._way = None
         self._signal(KeyframeEvent.KEYFRAME, stamp)
         parts = [
@@ -171,7 +173,7 @@ class KeyframeRecorder(BaseNode):
         """Those in sight and at rest, filtered as an execution will filter them."""
         targets = {}
         for label in self._senses.world.targets.poses:
-            if len(readings := geometry.oriented(self._senses.readings(label, 1.0))):
+            if len(readings := geometry.oriented(self._senses.readings(label, 1.0)[-15:])):
                 try:
                     targets[label] = filtered(label, readings)
                 except Stop:

@@ -50,17 +50,15 @@ Values = dict[str, str]
 def describe(build: Callable[[Values], list[Any]], *names: str, **defaults: str) -> LaunchDescription:
     """A launch file with the usual arguments and `names`. An empty argument leaves the parameter file's value."""
     names, defaults = ("namespace", "use_sim_time", "params_file", "rviz", *names), _DEFAULTS | defaults
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=ARGUMENTS[name])
-                for name in names
-            ),
-            OpaqueFunction(
-                function=lambda context: build({name: context.launch_configurations[name] for name in names})
-            ),
-        ]
-    )
+    arguments = [
+        DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=ARGUMENTS[name]) for name in names
+    ]
+
+    def actions(context: Any) -> list[Any]:
+        given = context.launch_configurations
+        return build({"pushed": given.get("ros_namespace") or "/", **{name: given[name] for name in names}})
+
+    return LaunchDescription([*arguments, OpaqueFunction(function=actions)])
 
 
 def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] = ()) -> Node:
@@ -72,6 +70,8 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
     }
     if _is_true(values["use_sim_time"]):
         parameters["use_sim_time"] = True
+    if values.get("wrench"):
+        parameters["use_wrench"] = True
     remaps = [*remappings, *((name, values[name]) for name in TOPICS if values.get(name))]
     # In Jazzy and before, an action is remapped only through its five parts.
     remaps += [
@@ -84,7 +84,7 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
         package=PACKAGE,
         executable=executable,
         name=executable,
-        namespace=values["namespace"] or None,
+        namespace=values["namespace"] or values["pushed"],  # without one, the file's node sections beat arguments
         output="screen",
         parameters=[values["params_file"], *([parameters] if parameters else [])],
         remappings=remaps,

@@ -60,7 +60,7 @@ class Canvas:
     def text(self, name: str, at: Array, words: str, height: float, colour: Colour) -> None:
         if words:  # scale.x is the width of a space
             self._draw(
-                name, at[:3], type=Marker.TEXT_VIEW_FACING, scale=(height / 3, height, height), color=colour, text=words
+                name, at[:3], type=Marker.TEXT_VIEW_FACING, scale=(height / 5, height, height), color=colour, text=words
             )
 
     def row(self, name: str, words: str, colour: Colour, height: float = 0.028) -> None:

@@ -17,7 +17,7 @@ from ..msg import KeyframeEvent, KeyframeScore
 from ..msg import Verdict as VerdictMessage
 from ..skill.model import ActionModel
 from ..skill.monitor import Score, Verdict
-from ..skill.motion import Stop, grip_changes, grip_goal
+from ..skill.motion import Stop, grip_goal, uses_gripper
 from ..skill.options import Limits
 from ..transforms import MissingTransform
 from . import conversions, qos
@@ -66,12 +66,21 @@ class RosRobot:
                     f"the skill was taught with the {what} '{taught}', and the executor has "
                     f"'{now}'; set {'fixed_frame' if what == 'frame' else 'ee_tip'}",
                 )
+        if self.senses.world.settings.ee_frame and not action.tip:
+            raise Stop(
+                "FRAME_MISMATCH",
+                "the skill does not say which point's poses were taught, and the executor follows "
+                f"'{self.senses.tip}'; if they are the same, learn it again with --tip {self.senses.tip}",
+            )
         try:
             self._convert = self._frames.converter()
         except MissingTransform as error:
             raise Stop("FRAME_MISMATCH", str(error)) from error
-        if moving and grip_changes(action.waypoints) and not self._gripper.server_is_ready():
-            raise Stop("GRIPPER_FAILED", "nothing serves the action executor/gripper_cmd")
+        if moving and uses_gripper(action.waypoints):
+            if not self._gripper.server_is_ready():
+                raise Stop("GRIPPER_FAILED", "nothing serves the action executor/gripper_cmd")
+            if 0.1 < (opening := self.senses.world.opening or 0) < (action.waypoints[0].gripper or 0) - 0.15:
+                raise Stop("GRIPPER_FAILED", f"the gripper is {opening:.0%} open and may hold something; open it first")
 
     def update(self) -> None:
         self.senses.update()
@@ -89,13 +98,18 @@ class RosRobot:
             raise Stop("STALE_INPUT", f"no usable pose on {hand.name}" if hand.fresh else hand.silence)
         return pose
 
+    def hand_age(self) -> float:
+        return self.senses.age
+
     def force(self) -> Array | None:
         for watch in (self._wrench, self.senses.gripper):
             if (watch.required or watch.count) and not watch.fresh:
                 raise Stop("STALE_INPUT", watch.silence)
         return self._force
 
-    def readings(self, target: str) -> Array:
+    def readings(self, target: str, tracked: bool) -> Array:
+        if tracked and target not in self.senses.tracked:
+            return np.empty((0, 7))
         return self.senses.readings(target, self._limits.object_max_age)
 
     def monitored(self) -> bool:

@@ -82,7 +82,8 @@ class SkillExecutor(BaseNode):
         if not goal.preview:
             self._moving = False
         if error is None:
-            handle.succeed()
+            judged = verdict.reason != ""  # a preview, or a run without a monitor, has no verdict
+            (handle.abort if judged and verdict.verdict != Verdict.SUCCESS else handle.succeed)()
             return ExecuteSkill.Result(verdict=verdict)
         self.get_logger().warning(f"{error.code}: {error}")
         if verdict.verdict == Verdict.SUCCESS:
@@ -134,6 +135,7 @@ class SkillExecutor(BaseNode):
     def _clear_preview(self, _: Empty) -> None:
         if not self._moving:
             self._shown = None, 0.0
+            self._draw()
 
     def _draw(self) -> None:
         canvas, (execution, until) = self._canvas, self._shown

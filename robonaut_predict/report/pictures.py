@@ -11,7 +11,6 @@ import numpy as np
 from ..base import Array
 from ..perception.picking import candidates
 from ..perception.scene import Colour, fit, unpack, working_size
-from ..perception.tracker import Sighting
 from ..skill.constraints import Constraint
 from ..skill.cues import Feature, Layout
 from ..skill.monitor import Monitor
@@ -56,16 +55,13 @@ def scene_preview(image: Array, colours: dict[str, Colour]) -> Array:
     return picture
 
 
-def draw_expected(image: Array, layout: Layout, constraint: Constraint, firsts: Mapping[int, Sighting] = {}) -> None:
-    """Circles where each object's centre may be, by its tightest constraint; a bare cross if that is not known."""
+def draw_expected(image: Array, layout: Layout, constraint: Constraint, origins: Mapping[int, Array]) -> None:
+    """Circles where each object's centre may be, by its tightest constraint. `origins` are where objects started."""
     for i, name in enumerate(layout.names):
-        origins = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
-        origins |= {layout.features.index(Feature("travel", (i, j))): first.place for j, first in firsts.items()}
-        tightest = min(origins, key=lambda feature: (-constraint.binds[feature], constraint.tolerance[feature]))
-        centre, radius = (
-            origins[tightest] + constraint.mean[tightest],
-            constraint.tolerance[tightest] * constraint.binds[tightest],
-        )
+        frames = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
+        frames |= {layout.features.index(Feature("travel", (i, j))): origin for j, origin in origins.items()}
+        tightest = min(frames, key=lambda feature: (-constraint.binds[feature], constraint.tolerance[feature]))
+        centre, radius = frames[tightest] + constraint.mean[tightest], constraint.tolerance[tightest]
         if not np.isnan(centre[0]):
             point = int(centre[0]), int(centre[1])
             cv2.circle(image, point, int(radius), WHITE, 2, cv2.LINE_AA)
@@ -81,7 +77,7 @@ def overlay(monitor: Monitor, text: str, good: bool, final: bool = False) -> Arr
     expected = cv2.resize(unpack(model.states[step - 1].picture), size)
     constraint = model.goal if final else model.states[step - 1].constraint
     cv2.polylines(seen, [sighting.blob.outline for sighting in monitor.sightings if sighting], True, (0, 255, 255), 2)
-    draw_expected(seen, model.layout, constraint, monitor.firsts)
+    draw_expected(seen, model.layout, constraint, {i: first.place for i, first in monitor.firsts.items()})
     label(seen, "seen, with where it should be", (6, 22), 0.7)
     label(expected, f"taught: step {step}, {model.states[step - 1].role}", (6, 22), 0.7)
     banner = np.full((84, 2 * size[0], 3), GOOD if good else BAD, np.uint8)

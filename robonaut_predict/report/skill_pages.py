@@ -30,7 +30,12 @@ def add_states(page: Page, skill: Skill) -> None:
     page.text("A typical keyframe of each state. The circles are where each object's centre may be.")
     for i, state in enumerate(model.states):
         image = cv2.resize(unpack(state.picture), model.perception.view.size)
-        draw_expected(image, model.layout, model.goal if state.role == "goal" else state.constraint)
+        draw_expected(
+            image,
+            model.layout,
+            model.goal if state.role == "goal" else state.constraint,
+            dict(enumerate(state.origins)),
+        )
         onward = ", ".join(
             f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
             for j, p in enumerate(model.transitions[i])

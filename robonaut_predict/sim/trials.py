@@ -38,7 +38,7 @@ def teach(table: Tabletop, skill: str, teacher: Teacher, seed: int) -> Run:
         table.advance(0.4)
         readings = [table.tags() for _ in range(10)]
         targets = {name: geometry.mean(np.array([tags[name] for tags in readings])) for name in readings[0]}
-        keyframes.append(Keyframe(table.time, table.pose("hand"), table.finger / FINGER_TRAVEL, targets))
+        keyframes.append(Keyframe(table.time, table.pose("hand"), table.finger / FINGER_TRAVEL, targets, list(targets)))
         images.append(table.look())
     return Run(f"{teacher.name}_{seed}", keyframes, images, RunInfo(skill, TARGETS[skill], teacher.name, "world"))
 
@@ -95,10 +95,13 @@ class _Robot:
     def hand(self) -> Array:
         return self._table.pose("hand")
 
+    def hand_age(self) -> float:
+        return 0.0
+
     def force(self) -> None:
         return None
 
-    def readings(self, target: str) -> Array:
+    def readings(self, target: str, tracked: bool) -> Array:
         return np.array([self._table.tags()[target] for _ in range(10)])
 
     def monitored(self) -> bool:

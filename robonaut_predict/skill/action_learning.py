@@ -94,7 +94,10 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
             for text in steady_constraints(parts)
         ]
     frame, tip = (max(getattr(run.info, what) for run in runs) for what in ("frame", "tip"))
-    return ActionModel(frame, tip, target, waypoints, up, steady), _advice(demos, runs, waypoints)
+    tracked = sorted({name for run in runs for keyframe in run.keyframes for name in keyframe.tracked})
+    return ActionModel(frame, options.tip or tip, target, waypoints, up, tracked, steady), _advice(
+        demos, runs, waypoints
+    )
 
 
 def likeliest_path(transitions: Array) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -31,9 +32,10 @@ class Robot(Protocol):
 
     def now(self) -> float: ...
     def hand(self) -> Array: ...
+    def hand_age(self) -> float: ...
     def force(self) -> Array | None: ...
-    def readings(self, target: str) -> Array:
-        """The target's recent (N, 7) poses; none if it is out of sight."""
+    def readings(self, target: str, tracked: bool) -> Array:
+        """The target's recent (N, 7) poses; none if it is out of sight. If `tracked`, a file's will not do."""
 
     def monitored(self) -> bool: ...
     def command(self, pose: Array) -> None: ...
@@ -41,7 +43,7 @@ class Robot(Protocol):
         """Starts the gripper; the result says whether it is done."""
 
     def signal(self, event: str) -> None:
-        """ "START", "KEYFRAME", "FINISH" or "ABORT"."""
+        """One of "START", "KEYFRAME", "FINISH" or "ABORT"."""
 
 
 class Goal(NamedTuple):
@@ -78,12 +80,13 @@ class Execution:
         if self.error:
             return
         self.error, self._steps = error, self._close("ABORT")
-        if self._commanded is not None:
-            self._commanded = None
-            try:
-                self.robot.command(self.robot.hand())
-            except Stop:
-                return
+        last, self._commanded = self._commanded, None
+        if last is not None:
+            with suppress(Stop):
+                if motion.may_hold(
+                    hand := self.robot.hand(), self.robot.hand_age(), last, self._limits.max_following_error
+                ):
+                    self.robot.command(hand)
 
     def _run(self) -> Iterator[None]:
         robot, goal, limits = self.robot, self.goal, self._limits
@@ -98,7 +101,7 @@ class Execution:
         self._commanded = robot.hand()
         motion.check(self.path, self._commanded, limits)
         grips = motion.grip_changes(self.path)
-        if grips and (opening := self.path[0].gripper) is not None:
+        if (opening := self.path[0].gripper) is not None and motion.uses_gripper(self.path):
             yield from self._grip(opening)
         for i, way in enumerate(self.path):
             if way.stop or i in grips or i == len(self.path) - 1:
@@ -109,8 +112,8 @@ class Execution:
                     yield from self._pause(SETTLE)
                     yield from self._keyframe(last=i == len(self.path) - 1)
                 self.reached = i + 1
-        self._commanded = None
         yield from self._close("FINISH")
+        self._commanded = None
         if robot.verdict is None and limits.require_monitor:
             raise Stop("MONITOR_SILENT", "the monitor gave no verdict")
 
@@ -122,10 +125,10 @@ class Execution:
         objects = {}
         for anchor in sorted({action.target, *(way.anchor for way in action.waypoints)} - {""}):
             name = self.goal.target if anchor == action.target and self.goal.target else anchor
-            readings = geometry.oriented(robot.readings(name))
+            readings = geometry.oriented(robot.readings(name, anchor in action.tracked))
             if not len(readings):
                 raise Stop("STALE_INPUT", f"no pose of '{name}' in the last {self._limits.object_max_age:g} s")
-            objects[anchor] = filtered(name, readings)
+            objects[anchor] = motion.filtered(name, readings)
         path, hand = motion.place(action, objects, self._limits), robot.hand()
         path = path[motion.join_at(path, hand, objects.get(action.target)) if self.goal.join else 0 :]
         motion.check(path, hand, self._limits)
@@ -140,14 +143,11 @@ class Execution:
             now = robot.now()
             row, then = min(row + np.clip(now - then, 0, LONGEST_TICK) / motion.PERIOD, len(poses) - 1), now
             self._commanded = geometry.blend(poses[int(row)], poses[min(int(row) + 1, len(poses) - 1)], row % 1)
-        if not (
-            yield from self._wait(
-                lambda: (
-                    geometry.distance(robot.hand(), poses[-1]) <= limits.arrival_tolerance
-                    and geometry.angle(robot.hand(), poses[-1]) <= limits.arrival_angle
-                )
-            )
-        ):
+
+        def arrived() -> bool:
+            return geometry.within(robot.hand(), poses[-1], limits.arrival_tolerance, limits.arrival_angle)
+
+        if not (yield from self._wait(arrived)):
             raise Stop(
                 "NOT_ARRIVED",
                 f"the hand stays {geometry.distance(robot.hand(), poses[-1]) * 1000:.0f} mm and "
@@ -195,33 +195,27 @@ class Execution:
 
     def _hold(self) -> Iterator[None]:
         """One tick: checks the limits and repeats the command, since some controllers halt on silence."""
-        robot, limits = self.robot, self._limits
+        robot = self.robot
         if self._commanded is not None:
-            hand, force = robot.hand(), robot.force()
-            behind, turned = geometry.distance(hand, self._commanded), geometry.angle(hand, self._commanded)
-            if not (behind <= limits.max_following_error and turned <= limits.max_following_angle):
-                raise Stop(
-                    "FOLLOWING_ERROR", f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command"
-                )
-            if (
-                force is not None
-                and self._resting_force is not None
-                and not ((push := geometry.norm(force - self._resting_force)) <= limits.max_force)
-            ):
-                raise Stop("FORCE_LIMIT", f"the force changed by {push:.0f} N; max_force is {limits.max_force:g}")
-            if limits.require_monitor and not robot.monitored():
-                raise Stop("MONITOR_SILENT", "the monitor has gone silent")
+            self._check_limits(self._commanded)
             robot.command(self._commanded)
         elif not self.error:
             robot.hand()
         yield
 
-
-def filtered(name: str, readings: Array) -> Array:
-    """The mean of the (N, 7) readings that agree with the most typical one. Most must, and the latest too."""
-    readings = readings[-200:]
-    apart = geometry.distance(readings[:, None], readings) + 0.05 * geometry.angle(readings[:, None], readings)
-    agree = apart[np.median(apart, 1).argmin()] < 0.02
-    if agree.mean() < 0.7 or not agree[-2:].any():
-        raise Stop("OBJECT_MOVING", f"{name} is moving, or its readings scatter by more than 2 cm")
-    return geometry.mean(readings[agree])
+    def _check_limits(self, commanded: Array) -> None:
+        robot, limits = self.robot, self._limits
+        hand, force = robot.hand(), robot.force()
+        if not geometry.within(hand, commanded, limits.max_following_error, limits.max_following_angle):
+            if robot.hand_age() > motion.CURRENT:
+                raise Stop("STALE_INPUT", f"the hand's pose is {robot.hand_age():.2f} s old")
+            behind, turned = geometry.distance(hand, commanded), geometry.angle(hand, commanded)
+            raise Stop("FOLLOWING_ERROR", f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command")
+        if force is not None:
+            self._resting_force = force if self._resting_force is None else self._resting_force
+            if not (push := geometry.norm(force - self._resting_force)) <= limits.max_force:
+                raise Stop("FORCE_LIMIT", f"the force changed by {push:.0f} N; max_force is {limits.max_force:g}")
+        if limits.require_monitor and not robot.monitored():
+            raise Stop("MONITOR_SILENT", "the monitor has gone silent")
+        if robot.verdict and self._started and limits.require_monitor:
+            raise Stop("MONITOR_STOPPED", f"the monitor ended the run: {robot.verdict.reason}")

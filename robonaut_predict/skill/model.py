@@ -18,6 +18,8 @@ class State:
     constraint: Constraint
     picture: bytes
     """A typical keyframe, as a small JPEG."""
+    origins: Array
+    """(objects, 2) where that keyframe's run first saw each object."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,8 @@ class ActionModel:
     """The HMM's most likely path from its initial state to its goal."""
     up: dict[str, Array]
     """For each anchor, the fixed frame's z axis as seen from that object during teaching."""
+    tracked: list[str]
+    """The anchors whose poses came live, and must again."""
     steady: list[str] = field(default_factory=list)
     """What stayed the same all along the trajectory parts."""
 

@@ -65,11 +65,12 @@ class Sequence:
         else:
             before = propagate(self._best, self._transitions, VITERBI)
             self._best = np.minimum(before, -deviations)
-            self._place = int(np.lexsort((deviations, -np.minimum(self._best, -1)))[0])
+            # The best of the places that the run could have come to; after a fault, of those by its best path.
+            self._place = int(np.where(before >= min(before.max(), -1), deviations, np.inf).argmin())
             miss, where = misses[self._place], f"step {(self._place + 3) // 2} of {len(self._model.states)}"
             ahead = int(deviations.argmin())
-            if miss.deviation > 1 >= deviations[ahead] and before[ahead] < -1e20:
-                where += f", which was left out for step {(ahead + 3) // 2}"
+            if miss.deviation > 1 >= deviations[ahead]:
+                where += f" (it looks like step {(ahead + 3) // 2}, out of order)"
         number = len(self.scores) + 1
         reason = f"keyframe {number}, {where}: {explain(layout, miss, frame, False)}" if miss.deviation > 1 else ""
         self.scores.append(Score(number, (self._place + 3) // 2, miss.deviation, reason))

@@ -15,7 +15,9 @@ from .options import Limits
 PERIOD = 0.01
 RAMP = 0.15
 """Seconds in each of the two moving averages that round off starts, stops and corners."""
-GRIPPER_CHANGE = 0.1
+GRIPPER_CHANGE = 0.06
+CURRENT = 0.15
+"""Seconds for which a measured pose still says where a moving arm is."""
 
 
 class Stop(Exception):
@@ -50,6 +52,30 @@ def grip_changes(path: Sequence[Waypoint]) -> list[int]:
             changes.append(i)
             level = way.gripper
     return changes
+
+
+def uses_gripper(path: Sequence[Waypoint]) -> bool:
+    return any(way.gripper is not None and way.gripper < 1 - GRIPPER_CHANGE for way in path)
+
+
+def may_hold(measured: Array, age: float, commanded: Array, following_error: float) -> bool:
+    """Whether commanding the measured pose would stop the arm. An old or a wild one would move it."""
+    return age <= CURRENT and geometry.within(measured, commanded, 1.5 * following_error, 1.0)
+
+
+def filtered(name: str, readings: Array) -> Array:
+    """The mean of the (N, 7) readings that agree with the most typical one. Most must, without a drift."""
+    apart = geometry.distance(readings[:, None], readings) + 0.05 * geometry.angle(readings[:, None], readings)
+    agree = apart[np.median(apart, 1).argmin()] < 0.02
+    good = readings[agree]
+    third = max(len(good) // 3, 1)
+    if (
+        agree.mean() < 0.7
+        or not agree[-2:].any()
+        or geometry.distance(good[:third].mean(0), good[-third:].mean(0)) > 0.01
+    ):
+        raise Stop("OBJECT_MOVING", f"{name} is moving, or its readings scatter by more than 2 cm")
+    return geometry.mean(good)
 
 
 def join_at(path: Sequence[Waypoint], hand: Array, target: Array | None) -> int:
@@ -96,4 +122,4 @@ def stream(poses: Array, limits: Limits) -> Array:
 
 def grip_goal(opening: float) -> float:
     """A grasp asks for a little less than the taught width: enough to squeeze, too little for a driver to abort."""
-    return 1.0 if opening > 0.9 else max(opening - 0.05, 0.0)
+    return 1.0 if opening > 0.96 else max(opening - 0.05, 0.0)

@@ -12,6 +12,7 @@ from ..settings import Settings, setting
 class LearnOptions(Settings):
     name: str = setting("", "the skill's name; empty takes the model file's")
     target: str = setting("", "the object that the motion is relative to; empty takes the recorded or nearest one")
+    tip: str = setting("", "the TF name of the point whose poses were recorded, if the recorder was not told")
     motion_from: str = setting("", "learn the motion from this teacher's runs alone, and the monitor from all")
     position_tolerance: float = setting(
         0.01, "metres that a trajectory may stray from the line between its keyframes", 1e-4, 1

@@ -78,6 +78,7 @@ def fit_states(
     pictures = [image for run in images for image in run]
     fits = steps.hmm.log_emissions(np.concatenate(observed))
 
+    ends = np.cumsum(lengths := np.array([len(sequence) for sequence in sequences]))
     states = []
     for i, constraint in enumerate(constraints):
         near = constraints[max(i - 1, 0) : i + 2]
@@ -87,10 +88,16 @@ def fit_states(
                 worst_misses(layout, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]
             ]
             role = "sub-goal" if min(miss.deviation for miss in detours) > 1 else role
-        picture = b""
-        if pictures:
-            picture = pack(cv2.pyrDown(pictures[np.where(path == i, fits[:, i], -np.inf).argmax()]))
-        states.append(State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture))
+        shown = {
+            "initial": np.isin(np.arange(len(path)), ends - lengths),
+            "goal": np.isin(np.arange(len(path)), ends - 1),
+        }
+        typical = np.where(shown.get(role, path == i), fits[:, i], -np.inf).argmax()
+        picture = pack(cv2.pyrDown(pictures[typical])) if pictures else b""
+        origins = frames[(ends - lengths)[np.searchsorted(ends, typical, "right")], layout.of("place")]
+        states.append(
+            State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture, origins)
+        )
     return PerceptualModel(
         perception,
         states,

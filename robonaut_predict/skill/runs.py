@@ -17,6 +17,8 @@ class Keyframe:
     gripper: float | None = None
     """From 0 for closed to 1 for open."""
     targets: dict[str, Array] = field(default_factory=dict)
+    tracked: list[str] = field(default_factory=list)
+    """The targets whose poses came live, and not from a file."""
     trajectory: Array | None = None
     """(N, 9) rows of time, pose and gripper (or NaN), if the way to this keyframe was recorded."""
 
