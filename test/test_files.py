@@ -14,7 +14,7 @@ from robonaut_predict.io.intent_model import load_intent_model, save_intent_mode
 from robonaut_predict.io.reach_data import ReachData, read_reach_data, write_reach_data
 from robonaut_predict.io.scenes import read_scene, write_scene
 from robonaut_predict.io.skill_model import load_skill, save_skill
-from robonaut_predict.io.tracks import read_targets, read_track
+from robonaut_predict.io.tracks import read_targets, read_track, tidy
 from robonaut_predict.perception.scene import Colour
 from robonaut_predict.skill.options import Limits
 
@@ -92,6 +92,13 @@ def test_bad_targets_are_refused(tmp_path, row, message):
         read_targets(written(tmp_path, "label,x,y,z\n" + row))
 
 
+def test_a_wild_stamp_a_restarted_clock_and_a_blank_gripper_lose_no_other_rows(tmp_path):
+    rows = [f"{t},0,0,0,{'' if i == 3 else i}" for i, t in enumerate([0, 0.1, 9999, 0.3, 0.4, 0.5, 0.6, 0.7, 0, 0.1])]
+    track = tidy(read_track(written(tmp_path, "t,y,x,z,gripper\n" + "\n".join(rows))))
+    assert track.times == pytest.approx([0, 0.1, 0.3, 0.4, 0.5, 0.6, 0.7, 2.7, 2.8])
+    assert track.gripper.tolist() == [0, 1, 2, 4, 5, 6, 7, 8, 9]
+
+
 def test_oversized_files_are_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate((tables.MOST_MEGABYTES + 1) * 10**6)
@@ -116,7 +123,8 @@ def test_names_stay_text(tmp_path, reaches, models):
 
 def test_an_index_may_leave_out_the_targets_and_cut_at_the_grasp(tmp_path):
     written(tmp_path, CLEAN + "0.3,-0.2,0.25,1\n", "a.csv")
-    written(tmp_path, "Label;File;Grasp time\nMug;a.csv;0,2\nmug;a.csv;0,2\nNone;a.csv;\n", "index.csv")
+    (tmp_path / "b.csv").symlink_to("a.csv")
+    written(tmp_path, "Label;File;Grasp time\nMug;a.csv;0,2\nmug;b.csv;0,2\nNone;a.csv;\n", "index.csv")
     trials, targets, _ = read_reach_data(tmp_path)
     assert [(trial.label, len(trial.track.times)) for trial in trials] == [("Mug", 3), ("Mug", 3), ("none", 4)]
     assert [target.pose[:3].tolist() for target in targets] == [[-0.3, 0.25, 1]]

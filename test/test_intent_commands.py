@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robonaut_predict.intent.evaluation import leak_warnings
 from robonaut_predict.intent.options import RECALLS, TuneOptions
+from robonaut_predict.intent.screening import leak_warnings
 from robonaut_predict.intent.trials import Track, folds
 from robonaut_predict.intent.tuning import design_point, tune
 from robonaut_predict.io.reach_data import ReachData, write_reach_data
@@ -49,6 +49,19 @@ def test_evaluate_compares_all_recalls_and_writes_a_page(cli, folder, tmp_path):
     assert rows["filter"]["elapsed"] < 0.7 and rows["filter"]["false"] <= rows["filter"]["false_interval"][1] < 0.2
     page = (tmp_path / "report.html").read_text()
     assert page.count('src="data:image') == 2 and "trials/00" in page and "<b>" not in page
+
+
+def test_a_wrong_label_is_named_and_left_out(cli, folder, tmp_path):
+    lines = (folder / "index.csv").read_text().splitlines()
+    lines[1] = lines[1].replace("horizontal", "vertical")
+    (folder / "index.csv").write_text("\n".join([*lines, lines[2]]))
+    _, out, error = cli("intent", "train", folder, "-o", tmp_path / "model.yaml")
+    assert (
+        "0000.csv: left out" in error
+        and "dropped 1 rows of index.csv" in error
+        and "47 reaches" in out
+        and " 0 missed" in out
+    )
 
 
 def test_a_first_sample_that_gives_the_label_away_is_reported(reaches):

@@ -1,6 +1,7 @@
 """Verdicts, and the commands that learn and check skills."""
 
 import json
+from dataclasses import replace
 
 import bags
 import cv2
@@ -173,6 +174,8 @@ def test_a_bag_is_a_run(cli, tmp_path, skill):
         [f"{tmp_path}/bag:good", "success"],
         [f"{tmp_path}/bag:short", "failure"],
     ]
+    save_skill(tmp_path / "other.yaml", replace(skill, name="other"))
+    assert cli("skill", "check", tmp_path / "other.yaml", tmp_path / "bag")[:2] == (1, out)
     film = bags.write(tmp_path / "film", [("/image", t, bags.image(t, frame)) for t, frame in enumerate(GOOD)])
     assert cli("skill", "check", tmp_path / "cube.yaml", film)[0] == 0
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robonaut_predict import geometry
+from robonaut_predict.base import InputError
 from robonaut_predict.geometry import make_pose
 from robonaut_predict.io.runs import read_runs
 from robonaut_predict.skill import motion
@@ -103,12 +104,20 @@ def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
         )
 
 
+def test_an_odd_motion_is_named_and_no_orientation_is_invented():
+    runs = [demonstration(seed, lift=0.25 * (seed == 2)) for seed in range(4)]
+    assert learn(runs, None, LearnOptions()).notes[0].startswith("The motion of 2 is the odd one out")
+    flat = replace(runs[0], keyframes=[replace(k, pose=np.r_[k.pose[:3], [np.nan] * 4]) for k in runs[0].keyframes])
+    with pytest.raises(InputError, match="0: has no orientation"):
+        learn([flat, runs[1]], None, LearnOptions())
+
+
 def test_one_teachers_motion_can_be_kept():
     runs = [demonstration(seed, "ann" if seed % 2 else "bo", 0.1 * (seed % 2)) for seed in range(6)]
     assert learn(runs, None, LearnOptions(motion_from="Ann")).action.waypoints[0].pose[2] == pytest.approx(
         0.3, abs=0.003
     )
-    assert "several teachers" in learn(runs, None, LearnOptions()).notes[0]
+    assert any("several teachers" in note for note in learn(runs, None, LearnOptions()).notes)
 
 
 @given(st.integers(0, 999), st.integers(1, 8))

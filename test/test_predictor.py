@@ -14,9 +14,10 @@ from robonaut_predict.intent.features import fit_features
 from robonaut_predict.intent.options import RECALLS, TrainOptions
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.recalls import ViterbiRule
-from robonaut_predict.intent.thresholds import interval, threshold_for
+from robonaut_predict.intent.thresholds import threshold_for
 from robonaut_predict.intent.training import train
 from robonaut_predict.intent.trials import Track, folds
+from robonaut_predict.rates import interval
 
 each_recall = pytest.mark.parametrize("recall", RECALLS)
 

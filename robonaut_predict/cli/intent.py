@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..base import InputError
+from ..base import InputError, listing
+from ..geometry import distance
 from ..intent.model import IntentModel
 from ..intent.options import BagTopics, ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
+from ..intent.screening import leak_warnings, mislabelled
 from ..intent.session import Session, predict_track
 from ..intent.trials import Trial
 from ..io.bags import Bag, is_bag
@@ -30,7 +32,7 @@ from .output import note, print_json, print_table, progress
 def extract(arguments: Namespace) -> None:
     from ..intent import extraction
 
-    check_free(arguments.output)
+    check_free(arguments.output, None)
     if len(arguments.operator) not in (0, 1, len(arguments.bags)):
         raise InputError(f"give --operator once, or once for each of the {len(arguments.bags)} bags")
     targets = read_targets(arguments.targets) if arguments.targets else []
@@ -43,7 +45,7 @@ def extract(arguments: Namespace) -> None:
                     recording = read_recording(bag, world, settings_from(arguments, BagTopics))
             else:
                 recording = extraction.Recording(
-                    tidy(read_track(path)),
+                    tidy(read_track(_track_file(path)), world.dropped),
                     {label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()},
                 )
             if not recording.places:
@@ -63,11 +65,17 @@ def extract(arguments: Namespace) -> None:
         for target in targets:
             if target.label not in recording.places:
                 print(f"  {target.label} was never seen: TF does not join '{target.frame}' to '{world.frame}'")
+        if not counts:
+            for label, (_, poses) in recording.places.items():
+                print(
+                    f"  the hand came within {np.nanmin(distance(recording.track.poses, poses[-1])):.2f} m of {label}"
+                )
         _report_dropped(path, world.dropped)
         trials, frame = trials + found.trials, world.frame
     if not any(trial.is_reach for trial in trials):
         raise InputError(
-            f"{arguments.bags[0]}: no reach was found; check the targets' frame, --grasp-distance and --gripper-topic"
+            f"{arguments.bags[0]}: no reach was found; check the targets' frame, --grasp-distance and --gripper-topic, "
+            "and that the gripper is open at the start"
         )
     seen = {target.label: target for trial in trials[::-1] for target in trial.targets}
     write_reach_data(arguments.output, ReachData(trials, list((seen | {t.label: t for t in targets}).values()), frame))
@@ -87,17 +95,16 @@ def train(arguments: Namespace) -> None:
 
     options = settings_from(arguments, TrainOptions)
     check_free(arguments.output, arguments.force)
-    data = read_reach_data(arguments.data)
+    data = _read_screened(arguments.data)
     with naming(arguments.data):
         model = training.train(data.trials, data.targets, options, progress)
     save_intent_model(arguments.output, replace(model, frame=data.frame))
     print(f"wrote {arguments.output}: recall {model.recall}, {len(model.targets)} targets")
     _print_support(model, options.false_alarm_rate)
-    _warn_of_leaks(data)
 
 
 def _print_support(model: IntentModel, rate: float | None = None) -> None:
-    from ..intent.thresholds import interval
+    from ..rates import interval
 
     assert model.support
     count, false, missed = model.support.reaches, model.support.false_alarms, model.support.missed
@@ -111,15 +118,26 @@ def _print_support(model: IntentModel, rate: float | None = None) -> None:
             f"These data can support a false-alarm rate of {high:.1%}; the {rate:.1%} asked for is an estimate. "
             f"Showing it takes at least {np.log(0.025) / np.log(1 - rate):.0f} reaches."
         )
+    if missed > 0.1 * count:
+        print(
+            f"WARNING: this model misses {missed / count:.0%} of new reaches. Record more of them, for every target "
+            "that lies near the hand's way, or allow a higher --false-alarm-rate."
+        )
     if model.support.split_by == "trial":
         print("With one operator, these figures say nothing of another.")
 
 
-def _warn_of_leaks(data: ReachData) -> None:
-    from ..intent.evaluation import leak_warnings
-
+def _read_screened(folder: Path) -> ReachData:
+    dropped: Counter[str] = Counter()
+    data = read_reach_data(folder, dropped)
+    _report_dropped(folder, dropped)
+    for trial, other in (wrong := mislabelled(data.trials)).items():
+        note(f"{folder / trial.name}: left out, because it is labelled '{trial.label}' but ends at '{other}'")
     for warning in leak_warnings(data.trials):
         note(warning)
+    if unused := {target.label for target in data.targets} - {trial.label for trial in data.trials}:
+        note(f"{folder}: no reach goes to {listing(sorted(unused))}")
+    return data._replace(trials=[trial for trial in data.trials if trial not in wrong])
 
 
 def predict(arguments: Namespace) -> None:
@@ -135,16 +153,23 @@ def predict(arguments: Namespace) -> None:
             if not (predictor.labels or session.holding or (session.world.targets.poses and not model.paper)):
                 raise InputError("does not say where the model's targets are; give their places with --targets")
         _report_dropped(path, session.world.dropped + predictor.dropped)
+        if session.predictor.nearest > 3 * model.task.length and predictor.labels:
+            note(f"{path}: the hand stays {predictor.nearest:.3g} m from every target; are frame and units right?")
 
 
 def _events(session: Session, path: Path, topics: BagTopics) -> Iterator[Event]:
     if is_bag(path):
         with Bag(path) as bag:
             yield from predict_bag(session, bag, topics)
-    elif path.is_dir():
-        raise InputError("is neither a track file nor a bag")
     else:
-        yield from predict_track(session, read_track(path))
+        yield from predict_track(session, read_track(_track_file(path)))
+
+
+def _track_file(path: Path) -> Path:
+    if path.is_dir():
+        inside = [str(child) for child in sorted(path.iterdir()) if child.is_dir() and is_bag(child)]
+        raise InputError("is neither a track file nor a bag" + (f"; did you mean {listing(inside)}?" if inside else ""))
+    return path
 
 
 def _print_events(path: Path, events: Iterable[Event], as_json: bool) -> None:
@@ -176,11 +201,9 @@ def evaluate(arguments: Namespace) -> None:
     from ..report.intent_tables import results_table
 
     options = settings_from(arguments, TrainOptions)
-    data = read_reach_data(arguments.data)
+    data = _read_screened(arguments.data)
     with naming(arguments.data):
         found = evaluation.evaluate(data.trials, data.targets, options, progress)
-    for warning in found.warnings:
-        note(warning)
     if arguments.json:
         for method, result in found.results.items():
             print_json(recall=method, split_by=found.split_by, **evaluation.figures(result), warnings=found.warnings)
@@ -199,7 +222,7 @@ def tune(arguments: Namespace) -> None:
 
     options = settings_from(arguments, TuneOptions)
     check_free(arguments.output, arguments.force)
-    data = read_reach_data(arguments.data)
+    data = _read_screened(arguments.data)
     with naming(arguments.data):
         found = tuning.tune(data.trials, data.targets, options, progress)
     save_intent_model(arguments.output, replace(found.model, frame=data.frame))
@@ -208,7 +231,6 @@ def tune(arguments: Namespace) -> None:
         print_table(rows)
     print(f"wrote {arguments.output}: recall {found.model.recall}, features {found.features}")
     _print_support(found.model)
-    _warn_of_leaks(data)
     if arguments.report:
         from ..report.intent_tuning import tuning_page
 

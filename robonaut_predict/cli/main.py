@@ -20,6 +20,13 @@ from .arguments import add_settings
 _MISSING = {"rclpy": "this command needs a sourced ROS 2", "mujoco": "install mujoco, the `sim` extra"}
 
 
+def _page(text: str) -> Path:
+    """A report replaces the last one without asking, so it must not be able to replace anything else."""
+    if Path(text).suffix.lower() not in (".html", ".htm"):
+        raise argparse.ArgumentTypeError(f"'{text}' does not end in .html")
+    return Path(text)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="robonaut-predict",
@@ -37,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
             sub.add_argument("--force", action="store_true", help="replace it if it exists")
         if "report" in shared:
-            sub.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained report")
+            sub.add_argument("--report", type=_page, metavar="FILE.html", help="write a self-contained report")
         if "keys" in shared:
             sub.add_argument("--namespace", default="", help="that of the nodes")
             sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")

@@ -14,12 +14,12 @@ from ..io.images import read_image
 from ..io.runs import read_runs, read_skill_data
 from ..io.scenes import read_scene, write_scene
 from ..io.skill_model import load_skill, save_skill
-from ..perception.scene import pack
+from ..perception.scene import MOST_OBJECTS, fit, pack, working_size
 from ..skill import monitor
 from ..skill.options import LearnOptions
 from ..world import WorldSettings
 from .arguments import settings_from
-from .output import print_json, print_table, progress
+from .output import note, print_json, print_table, progress
 
 
 def scene(arguments: Namespace) -> None:
@@ -27,22 +27,25 @@ def scene(arguments: Namespace) -> None:
     from ..report.pictures import scene_preview
 
     image, colours = read_image(arguments.image), {}
+    check_free(arguments.output, arguments.force or not arguments.objects)
+    if len(arguments.objects) > MOST_OBJECTS:
+        raise InputError(f"a scene takes at most {MOST_OBJECTS} objects")
     preview = arguments.output.with_suffix(".preview.png")
     for text in arguments.objects:
-        if not (match := re.fullmatch(r"(.+)=\s*([\d.]*\d)\s*,\s*([\d.]*\d)", text)) or match[1] in colours:
+        if not (match := re.fullmatch(r"(.+)=\s*(\d+\.?\d*)\s*,\s*(\d+\.?\d*)", text)) or match[1] in colours:
             raise InputError(f"'{text}' is not NAME=X,Y with a name of its own, such as cube=320,240")
         with naming(f"{arguments.image}: {match[1]}"):
             colours[match[1]] = pick_colour(image, float(match[2]), float(match[3]))
     if colours:
-        check_free(arguments.output, arguments.force)
         background = ""
         if arguments.background:
-            read_image(arguments.background)
+            with naming(arguments.background):
+                fit(read_image(arguments.background), working_size(image))
             background = os.path.relpath(arguments.background, arguments.output.parent)
         write_scene(arguments.output, colours, background)
     write_whole(preview, pack(scene_preview(image, colours), ".png"))
     print(
-        f"wrote {arguments.output}; check the outlines in {preview}"
+        f"wrote {arguments.output}; in {preview}, thick outlines are the objects, and thin ones are clutter"
         if colours
         else f"read a pixel on each object from {preview}, then run this again with NAME=X,Y for each"
     )
@@ -56,11 +59,12 @@ def learn(arguments: Namespace) -> None:
     check_free(arguments.output, arguments.force)
     found = read_scene(arguments.scene) if arguments.scene else None
     sources = settings_from(arguments, WorldSettings), settings_from(arguments, BagTopics)
-    runs = [
-        run
-        for path in progress(arguments.inputs, len(arguments.inputs), "reading")
-        for run in read_runs(path, *sources)
-    ]
+    paths = list({path.resolve(): path for path in arguments.inputs}.values())
+    if len(paths) < len(arguments.inputs):
+        note("a run that was given more than once counts once")
+    if len(paths) > learning.MOST_RUNS:
+        raise InputError(f"{len(paths)} demonstrations are over the limit of {learning.MOST_RUNS}")
+    runs = [run for path in progress(paths, len(paths), "reading") for run in read_runs(path, *sources)]
     skipped = [run.source for run in runs if run.info.stopped]
     skill = learning.learn(
         [run for run in runs if not run.info.stopped],
@@ -78,9 +82,11 @@ def check(arguments: Namespace) -> int:
         raise InputError(f"{arguments.model}: has no perceptual model; learn it with --scene")
     worked = True
     for path in arguments.inputs:
-        for run in read_runs(path, topics=settings_from(arguments, BagTopics)):
-            if ":" in run.source.removeprefix(str(path)) and run.info.skill not in ("", skill.name):
-                continue  # another skill's run in the same bag
+        runs = read_runs(path, topics=settings_from(arguments, BagTopics))
+        own = [run for run in runs if run.info.skill in ("", skill.name)] or runs
+        if len(own) < len(runs):
+            note(f"{path}: passed over {len(runs) - len(own)} runs of other skills than '{skill.name}'")
+        for run in own:
             verdict = monitor.check(skill.perceptual, run)
             worked &= verdict.verdict == "success"
             if arguments.json:
@@ -99,7 +105,7 @@ def show(arguments: Namespace) -> None:
     for rows in skill_tables(skill).values():
         print_table(rows)
     write_whole(report := arguments.report or arguments.model.with_suffix(".states.html"), skill_page(skill))
-    print(f"drew the states in {report}")
+    print(f"wrote {report}" + ", with a picture of each state" * bool(skill.perceptual))
 
 
 def evaluate(arguments: Namespace) -> None:

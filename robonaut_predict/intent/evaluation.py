@@ -10,13 +10,15 @@ from joblib import Parallel, delayed
 
 from .. import geometry
 from ..base import Array, InputError, Progress, silent
+from ..rates import interval
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker
 from .latch import approached
 from .options import RECALLS, TrainOptions
 from .scoring import Outcome, judge, recall_all, summarise
+from .screening import leak_warnings
 from .task import measure
-from .thresholds import interval, threshold_for, wrong_peak
+from .thresholds import threshold_for, wrong_peak
 from .training import train, trained_labels
 from .trials import Trial, folds
 
@@ -77,7 +79,7 @@ def evaluate(
     for result, (method, _) in zip(progress(done, len(work), "evaluating"), work):
         results[method].add(result)
     if all(result.error for method, result in results.items() if method != BASELINE):
-        raise InputError(f"with a part held out, {results[methods[0]].error}")
+        raise InputError(results[methods[0]].error)
     return Evaluation(results, split_by, leak_warnings(trials))
 
 
@@ -93,7 +95,7 @@ def hold_out(
             if model.paper and labels != model.paper.labels:
                 raise InputError(f"'{min(set(labels) - set(model.paper.labels))}' is left without reaches")
     except InputError as error:
-        return Result(error=str(error))
+        return Result(error=f"with a part held out, {error}")
     maker = EpisodeMaker(task, tested, labels)
     episodes = [episode for trial in tested for episode in maker.recorded(trial) if not episode.start]
     if method == BASELINE:
@@ -132,24 +134,6 @@ def progress_margin(episode: Episode) -> Array:
     gained = distances[0] - distances
     runner_up = np.sort(gained, 1)[:, -2:-1] if gained.shape[1] > 1 else 0
     return gained - runner_up
-
-
-def leak_warnings(trials: Sequence[Trial]) -> list[str]:
-    """Whether the nearest other first sample tells a reach's label."""
-    reaches = [trial for trial in trials if trial.is_reach][:2000]
-    labels = np.array([trial.label for trial in reaches])
-    firsts = geometry.oriented(np.array([trial.track.poses[0] for trial in reaches]))
-    apart = np.array([geometry.distance(first, firsts) + 0.1 * geometry.angle(first, firsts) for first in firsts])
-    np.fill_diagonal(apart, np.inf)
-    tied = apart <= apart.min(1, keepdims=True) + 1e-6
-    right = float(((tied & (labels[:, None] == labels)).sum(1) / tied.sum(1)).mean())
-    chance = np.unique(labels, return_counts=True)[1].max() / len(labels)
-    if chance < 0.9 <= right:
-        return [
-            f"The first sample alone gives the label away in {right:.0%} of the reaches (chance: {chance:.0%}). "
-            "These figures may measure where reaches start, not prediction."
-        ]
-    return []
 
 
 def figures(result: Result) -> dict[str, object]:

@@ -51,8 +51,8 @@ def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options:
         own = [x[segment(task, options, len(x))] for x, reach in zip(observed, reaches) if reach.trial.label == label]
         if not own:
             raise InputError(
-                f"too few reaches for '{label}': the paper's recalls need two or more for each target, "
-                "and from two operators if the index names several"
+                f"too few reaches for '{label}': the paper's recalls need some for each target in every training fold, "
+                "so from three operators or more if the index names several"
             )
         hmm, _ = baum_welch(tied_mixture_guess(own, options.states, options.mixtures, floor, options.seed), own, floor)
         if options.recall == "viterbi" and not options.time_before_grasp:  # a window can begin anywhere in a reach

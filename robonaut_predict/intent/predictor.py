@@ -39,6 +39,7 @@ class Predictor:
         self.alarm: str | None = None
         self.belief: Array = np.zeros(0)
         self.stamp, self.stepped = 0.0, False
+        self.nearest = np.inf
         self._resampler, self._before = Resampler(model.task.step), np.full((2, 4), np.nan)
         self._restart()
         self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
@@ -120,10 +121,10 @@ class Predictor:
         self.stamp, self.stepped = float(steps.stamps[-1]), True
         if not self.labels:
             return []
+        separation = self.model.task.separation(steps.poses, self._grasps)
+        self.nearest = min(self.nearest, separation.min())
         evidence = self._recall.advance(steps.poses, self._grasps)
-        changes = self._latch.advance(
-            evidence.score - self.model.threshold, evidence.holds, self.model.task.separation(steps.poses, self._grasps)
-        )
+        changes = self._latch.advance(evidence.score - self.model.threshold, evidence.holds, separation)
         events = [
             Event(
                 "alarm" if raised else "retract",

@@ -6,20 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
 from ..base import Array
 from .episodes import Episode
 from .latch import approached
 from .task import Task
-
-
-def interval(count: int, total: int) -> tuple[float, float]:
-    """The exact (Clopper-Pearson) 95 % interval of a rate."""
-    return (
-        float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0,
-        float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0,
-    )
 
 
 def wrong_peak(task: Task, episode: Episode, score: Array) -> float:

@@ -10,13 +10,14 @@ import numpy as np
 from .. import geometry
 from ..base import Array, InputError
 from ..intent.options import BagTopics
+from ..intent.trials import Track
 from ..perception.scene import fit, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
 from ..world import World, WorldSettings
 from .bags import KEYFRAME_EVENT, Bag
 from .images import COMPRESSED_IMAGE, IMAGE, MAX_SKEW, from_message, nearest
 from .messages import deliver, header_stamp, seconds_of
-from .playback import world_topics
+from .playback import read_recording, world_topics
 
 START, KEYFRAME, FINISH, UNDO, ABORT = range(5)
 EVEN_KEYFRAMES = 12
@@ -31,9 +32,20 @@ class _Outline:
 def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> list[Run]:
     with Bag(path) as bag:
         camera = bag.choose([IMAGE, COMPRESSED_IMAGE], topics.image_topic, "image", "--image-topic")
-        if not camera:
-            raise InputError(f"has no Image or CompressedImage topic; it holds {bag.contents()}")
         outlines = _outlines(bag)
+        if not camera:
+            recording = read_recording(bag, world := World(settings), topics)
+            run = trajectory_run(str(path), recording.track)
+            start = replace(
+                run.keyframes[0],
+                tracked=list(recording.places),
+                targets={target.label: target.pose for target in recording.targets_at(recording.track.times[0])},
+            )
+            return [
+                replace(
+                    run, keyframes=[start, run.keyframes[1]], info=RunInfo(frame=world.frame, tip=settings.ee_frame)
+                )
+            ]
         seen = np.array([header_stamp(raw) or received for _, received, raw in bag.messages([camera])])
         if not outlines:
             rows = np.unique(np.linspace(0, len(seen) - 1, EVEN_KEYFRAMES).round().astype(int))
@@ -62,6 +74,15 @@ def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> lis
         )
         for name, outline in outlines.items()
     ]
+
+
+def trajectory_run(source: str, track: Track) -> Run:
+    """Poses without images are one trajectory, from a first keyframe to a last."""
+    rows = np.c_[
+        track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper
+    ]
+    ends = [Keyframe(row[0], row[1:8], None if np.isnan(row[8]) else row[8]) for row in rows[[0, -1]]]
+    return Run(source, [ends[0], replace(ends[1], trajectory=rows)], [None, None])
 
 
 def _outlines(bag: Bag) -> dict[str, _Outline]:

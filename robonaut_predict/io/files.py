@@ -20,7 +20,7 @@ def naming(path: Path | str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
-    except UnicodeError as error:
+    except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except InputError as error:
         if str(error).startswith(str(path)):
@@ -33,12 +33,16 @@ def check_size(path: Path, megabytes: int) -> None:
         raise InputError(f"{size / 1e6:.0f} MB is over the limit of {megabytes} MB for such a file")
 
 
-def check_free(path: Path, force: bool = False) -> None:
-    """Called before long work, so that the work is not lost."""
-    if path.is_dir() and force:
-        raise InputError(f"{path}: is a folder")
-    if path.exists() and not force:
-        raise InputError(f"{path}: already exists; choose another name" + ("" if path.is_dir() else ", or add --force"))
+def check_free(path: Path, force: bool | None = None) -> None:
+    """Called before long work, so that the work is not lost. `force` is None for a folder, which is never replaced."""
+    with naming(path):
+        if blocker := next((parent for parent in path.parents if parent.is_file()), None):
+            raise InputError(f"{blocker} is a file, not a folder")
+        if path.is_dir():
+            if force is not None or not path.name or any(path.iterdir()):
+                raise InputError("is a folder that exists; choose a new name")
+        elif path.exists() and not force:
+            raise InputError("already exists; choose another name" + ", or add --force" * (force is not None))
 
 
 def write_whole(path: Path, content: bytes | str) -> None:

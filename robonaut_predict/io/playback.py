@@ -15,7 +15,7 @@ from ..intent.trials import Track
 from ..world import World
 from .bags import Bag
 from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF, TF_STATIC, deliver
-from .tracks import tidy
+from .tracks import mend_times, tidy
 
 _BATCH = 8192
 
@@ -33,8 +33,8 @@ def world_topics(bag: Bag, world: World, topics: BagTopics, need_poses: bool = T
         if kinds:
             for topic, received, raw in bag.messages(kinds):
                 deliver(world, kinds[topic], raw, received, bag.decode)
-            hint = f". To follow TF, give --ee-frame and --fixed-frame from {', '.join(world.tree.frames())}"
-        raise InputError(f"{bag.path}: has no PoseStamped or Pose topic; it holds {bag.contents()}{hint}")
+            hint = f" To follow TF, give --ee-frame and --fixed-frame from {', '.join(world.tree.frames())}."
+        raise InputError(f"{bag.path}: has no PoseStamped or Pose topic.{hint} It holds {bag.contents()}")
     if named := bag.choose([NAMED_POSES], topics.targets_topic, "targets", "--targets-topic"):
         kinds[named] = NAMED_POSES
     if topics.gripper_topic:
@@ -89,9 +89,8 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     if openings:
         rows, values = map(np.array, zip(*openings))
         gripper = values[np.maximum(np.searchsorted(rows, np.arange(len(times)), "right") - 1, 0)]
-    track = tidy(Track(times, poses, gripper))
-    world.dropped["poses that are broken or out of order"] += len(times) - len(track.times)
-    seen = np.maximum.accumulate(times)
+    track = tidy(Track(times, poses, gripper), world.dropped)
+    seen = np.fmax.accumulate(mend_times(times))
     return Recording(
         track,
         {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -29,8 +30,11 @@ class ReachData(NamedTuple):
     frame: str = ""
 
 
-def read_reach_data(folder: Path) -> ReachData:
-    index = folder / "index.csv"
+def read_reach_data(folder: Path, dropped: Counter[str] | None = None) -> ReachData:
+    """What is left out is counted in `dropped`."""
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file; give the folder that holds index.csv")
+    index, dropped = folder / "index.csv", Counter() if dropped is None else dropped
     with naming(index):
         table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame"))
         rows = list(table.records())
@@ -42,14 +46,18 @@ def read_reach_data(folder: Path) -> ReachData:
     shared = read_targets(folder / "targets.csv") if (folder / "targets.csv").exists() else []
     own_targets = cache(lambda name: read_targets(folder / name.replace("\\", "/")))
     spellings: dict[str, str] = {}
-    trials = []
+    trials, listed = [], set()
     for (line, row), grasp_time in zip(rows, grasp_times):
         targets = own_targets(row["targets"]) if row.get("targets") else shared
         with naming(index):
             label = _known_label(row["label"], targets, spellings, line)
         path = folder / row["file"].replace("\\", "/")
+        if (path, label, grasp_time) in listed:
+            dropped["rows of index.csv that repeat another"] += 1
+            continue
+        listed.add((path, label, grasp_time))
         with naming(path):
-            track = _until_grasp(tidy(read_track(path)), grasp_time, label)
+            track = _until_grasp(tidy(read_track(path), dropped), grasp_time, label)
         trials.append(Trial(row["file"], track, label, targets, row.get("operator", "").casefold(), row.get("run", "")))
 
     if not shared:

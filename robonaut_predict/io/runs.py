@@ -5,15 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..base import Array, InputError
 from ..intent.options import BagTopics
 from ..perception.scene import fit, pack, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
 from ..world import WorldSettings
 from . import documents
-from .bag_runs import read_bag_runs
+from .bag_runs import read_bag_runs, trajectory_run
 from .bags import is_bag
 from .files import naming, natural_order, new_folder, write_whole
 from .images import SUFFIXES, read_image
@@ -61,19 +59,23 @@ def read_runs(path: Path, world: WorldSettings | None = None, topics: BagTopics 
         if is_bag(path):
             return read_bag_runs(path, world or WorldSettings(), topics or BagTopics())
         if path.suffix.lower() == ".csv":
-            return [_from_track(path)]
+            return [trajectory_run(str(path), tidy(read_track(path)))]
         if path.is_file():
             raise InputError("is no run: give a folder of images, a recorder's folder, a bag or a track")
         files = _limited([file for file in path.iterdir() if file.suffix.lower() in SUFFIXES])
         if not files:
-            raise InputError(f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag")
+            raise InputError(
+                f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag; for the runs in it, give {path}/*"
+            )
     return [Run(str(path), [Keyframe()] * len(files), [_working(file) for file in files])]
 
 
 def _limited(files: list[Path]) -> list[Path]:
     if len(files) > MOST_KEYFRAMES:
         raise InputError(f"has {len(files)} keyframes, over the limit of {MOST_KEYFRAMES}")
-    return natural_order(file for file in files if not file.name.startswith("."))
+    return natural_order(
+        file for file in files if not (file.name.startswith(".") or file.name.endswith(".preview.png"))
+    )
 
 
 def _working(path: Path) -> Array:
@@ -90,15 +92,6 @@ def _recorded(folder: Path) -> Run:
         [_working(image) if image.exists() else None for image in images],
         documents.load(folder / "run.yaml", "run", RunInfo),
     )
-
-
-def _from_track(path: Path) -> Run:
-    track = tidy(read_track(path))
-    rows = np.c_[
-        track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper
-    ]
-    ends = [Keyframe(row[0], row[1:8], None if np.isnan(row[8]) else row[8]) for row in rows[[0, -1]]]
-    return Run(str(path), [ends[0], replace(ends[1], trajectory=rows)], [None, None])
 
 
 def read_skill_data(folder: Path) -> list[tuple[Run, bool]]:

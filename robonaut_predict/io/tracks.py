@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,8 +11,10 @@ import numpy as np
 
 from .. import geometry
 from ..base import Array, InputError
+from ..intent.resampling import LONGEST_GAP
 from ..intent.trials import NO_REACH, Track
 from ..targets import MOST_TARGETS, Target
+from ..transforms import TIME_JUMP
 from .files import naming
 from .tables import Table, to_csv
 
@@ -35,15 +38,36 @@ def read_track(path: Path) -> Track:
     return track
 
 
-def tidy(track: Track) -> Track:
-    """Without rows that are broken or out of order, and with unit quaternions."""
-    poses = np.c_[track.poses[:, :3], geometry.unit(track.poses[:, 3:])]
-    usable = np.isfinite(track.times + poses[:, :3].sum(1))
+def mend_times(times: Array) -> Array:
+    """A lone wild stamp becomes NaN. Where the clock starts again, what follows is put after a gap."""
+    times, rows = times.copy(), np.flatnonzero(np.isfinite(times))
+    steps = np.diff(times[rows])
+    wild = (
+        (np.abs(steps[1:]) > TIME_JUMP)
+        & (np.abs(steps[:-1]) > TIME_JUMP)
+        & (np.abs(steps[1:] + steps[:-1]) <= TIME_JUMP)
+    )
+    times[rows[1:-1][wild]] = np.nan
+    rows = np.flatnonzero(np.isfinite(times))
+    steps = np.diff(times[rows])
+    times[rows[1:]] += np.cumsum(np.where(steps < -TIME_JUMP, 2 * LONGEST_GAP - steps, 0))
+    return times
+
+
+def tidy(track: Track, dropped: Counter[str] | None = None) -> Track:
+    """With mended times and unit quaternions, and without the rows that are broken or out of order."""
+    times, poses = mend_times(track.times), np.c_[track.poses[:, :3], geometry.unit(track.poses[:, 3:])]
+    usable = np.isfinite(times + poses[:, :3].sum(1))
     if np.isnan(poses[:, 6]).sum() < len(poses) / 2:
         usable &= ~np.isnan(poses[:, 6])
     rows = np.flatnonzero(usable)
-    rows = rows[np.diff(np.maximum.accumulate(track.times[rows]), prepend=-np.inf) > 0]
-    return Track(track.times[rows], poses[rows], None if track.gripper is None else track.gripper[rows])
+    rows = rows[np.diff(np.maximum.accumulate(times[rows]), prepend=-np.inf) > 0]
+    if dropped is not None:
+        dropped["poses that are broken or out of order"] += len(times) - len(rows)
+    gripper = None
+    if track.gripper is not None and len(known := np.flatnonzero(np.isfinite(track.gripper))):
+        gripper = track.gripper[known[np.maximum(np.searchsorted(known, rows, "right") - 1, 0)]]
+    return Track(times[rows], poses[rows], gripper)
 
 
 def _check_units(track: Track) -> None:

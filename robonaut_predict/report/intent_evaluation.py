@@ -22,7 +22,8 @@ def evaluation_page(name: str, evaluation: Evaluation) -> str:
     page.text(
         f"Every figure is on reaches held out by {evaluation.split_by}; thresholds were set without them. Intervals "
         "are 95%. Elapsed is the share of a reach gone at its alarm, and 1 for a false or missed one. The baseline "
-        "is untrained, but is told where each reach starts."
+        "is untrained, but is told where each reach starts. Free time is from the alarm to the grasp. No reach means "
+        "motion labelled none, and reaches played backwards."
     )
     page.table(results_table(evaluation))
     results = {method: result for method, result in evaluation.results.items() if not result.error}

@@ -10,15 +10,10 @@ from ..intent.evaluation import Evaluation
 from ..intent.model import IntentModel
 from ..intent.scoring import Summary, summarise
 from ..intent.threshold_search import Search
-from ..intent.thresholds import interval
 from ..intent.tuning import WINDOWED, Tuning
+from ..rates import rate
 
 Rows = list[list[str]]
-
-
-def rate(count: int, total: int) -> str:
-    low, high = interval(count, total)
-    return f"{count / total:.1%} ({low:.1%} to {high:.1%})"
 
 
 def seconds(value: float) -> str:

@@ -16,7 +16,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#777777", "#56b4e9", "#d
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;
 color:#222;background:#fff}
 table{border-collapse:collapse;margin:1em 0}th,td{padding:.25em .8em;text-align:left;border-bottom:1px solid #ddd}
-img{max-width:100%}figure{display:inline-block;vertical-align:top;margin:.3em;width:320px}figcaption{font-size:13px}
+img{max-width:100%}figure{display:inline-block;vertical-align:top;margin:.3em;width:350px}figcaption{font-size:13px}
 .warning{background:#fff3cd;padding:.6em 1em;border-left:4px solid #e69f00}"""
 
 
@@ -38,7 +38,13 @@ class Page:
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         """The first row is the header."""
-        lines = ["".join(f"<{'td' if i else 'th'}>{escape(cell)}" for cell in row) for i, row in enumerate(rows)]
+        lines = []
+        for i, (*cells, last) in enumerate(rows):  # a short row's last cell fills it
+            tag = "td" if i else "th"
+            lines.append(
+                "".join(f"<{tag}>{escape(cell)}" for cell in cells)
+                + f"<{tag} colspan={len(rows[0]) - len(cells)}>{escape(last)}"
+            )
         self._parts.append("<table><tr>" + "\n<tr>".join(lines) + "</table>")
 
     def plot(self, figure: Figure, description: str) -> None:

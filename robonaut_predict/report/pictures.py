@@ -52,7 +52,7 @@ def scene_preview(image: Array, colours: dict[str, Colour]) -> Array:
         for blob in blobs[:1]:
             cv2.polylines(picture, [blob.outline], True, WHITE, 2)
             label(picture, name, blob.outline.min(0) - (0, 6))
-    return picture
+    return cv2.resize(picture, image.shape[1::-1])
 
 
 def draw_expected(image: Array, layout: Layout, constraint: Constraint, origins: Mapping[int, Array]) -> None:
@@ -66,7 +66,7 @@ def draw_expected(image: Array, layout: Layout, constraint: Constraint, origins:
             point = int(centre[0]), int(centre[1])
             cv2.circle(image, point, int(radius), WHITE, 2, cv2.LINE_AA)
             cv2.drawMarker(image, point, WHITE, cv2.MARKER_CROSS, 10, 2)
-            label(image, name, centre + (8, -min(radius, 30) - 4))
+            label(image, name, centre + (8, -min(radius, 30) - 4), 0.7)
 
 
 def overlay(monitor: Monitor, text: str, good: bool, final: bool = False) -> Array:

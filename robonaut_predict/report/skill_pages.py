@@ -27,13 +27,16 @@ def skill_page(skill: Skill) -> str:
 def add_states(page: Page, skill: Skill) -> None:
     if not (model := skill.perceptual):
         return
-    page.text("A typical keyframe of each state. The circles are where each object's centre may be.")
+    page.text(
+        "A typical keyframe of each state. The circles are where each object's centre may be: in the first and "
+        "the last picture, by the initial and the final conditions."
+    )
     for i, state in enumerate(model.states):
         image = cv2.resize(unpack(state.picture), model.perception.view.size)
         draw_expected(
             image,
             model.layout,
-            model.goal if state.role == "goal" else state.constraint,
+            {"initial": model.start, "goal": model.goal}.get(state.role, state.constraint),
             dict(enumerate(state.origins)),
         )
         onward = ", ".join(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..rates import rate
 from ..skill.constraints import Constraint
 from ..skill.cues import Layout
 from ..skill.evaluation import KINDS, Study
@@ -106,8 +107,12 @@ def study_tables(study: Study) -> dict[str, Rows]:
             )
     return {
         f"Held out by {study.split_by}": [
-            ["sequences", "number", "judged rightly"],
-            *([kind, str(count), f"{study.right(kind):.1%}"] for kind, count in counts.items() if count),
+            ["sequences", "number", "judged rightly (95% interval)"],
+            *(
+                [kind, str(count), rate(round(study.right(kind) * count), count)]
+                for kind, count in counts.items()
+                if count
+            ),
         ],
         "Confusion table": confusion,
     }

@@ -95,9 +95,8 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
         ]
     frame, tip = (max(getattr(run.info, what) for run in runs) for what in ("frame", "tip"))
     tracked = sorted({name for run in runs for keyframe in run.keyframes for name in keyframe.tracked})
-    return ActionModel(frame, options.tip or tip, target, waypoints, up, tracked, steady), _advice(
-        demos, runs, waypoints
-    )
+    model = ActionModel(frame, options.tip or tip, target, waypoints, up, tracked, steady)
+    return model, [*_odd_one_out(demos, runs, waypoints), *_advice(demos, runs, waypoints)]
 
 
 def likeliest_path(transitions: Array) -> list[int]:
@@ -113,11 +112,13 @@ def _demo(run: Run, options: LearnOptions) -> Demo:
     rows, parts = [], []
     for keyframe in run.keyframes:
         assert keyframe.pose is not None
+        if np.isnan(keyframe.pose).any():
+            raise InputError(f"{run.source}: has no orientation (qx, qy, qz, qw), which a motion needs")
         if keyframe.trajectory is not None and len(keyframe.trajectory) > 2:
-            poses, gripper = geometry.oriented(keyframe.trajectory[:, 1:8]), keyframe.trajectory[:, 8]
+            poses, gripper = keyframe.trajectory[:, 1:8], keyframe.trajectory[:, 8]
             rows += [(*poses[row], gripper[row], 0) for row in simplify(poses, gripper, options)[1:-1]]
             parts.append(poses)
-        rows.append((*geometry.oriented(keyframe.pose), np.nan if keyframe.gripper is None else keyframe.gripper, 1))
+        rows.append((*keyframe.pose, np.nan if keyframe.gripper is None else keyframe.gripper, 1))
     if len(rows) < 2:
         raise InputError(f"{run.source}: has {len(rows)} keyframes; a demonstration needs its start and its end")
     frames = {
@@ -161,6 +162,25 @@ def _waypoint(anchors: list[str], poses: Array, gripper: Array, stops: Array) ->
     return Waypoint(anchors[best], means[best], float(spreads[best]), bool(stops.mean() >= 0.5), opening)
 
 
+def _odd_one_out(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Waypoint]) -> list[str]:
+    """The demonstration that passes the learned waypoints far less closely than the others do."""
+    misses = []
+    for demo in demos:
+        ways = np.array([geometry.compose(demo.frames[way.anchor], way.pose) for way in waypoints])
+        passed = np.concatenate([demo.poses, *demo.parts])
+        misses.append(
+            np.mean([(geometry.distance(way, passed) + 0.1 * geometry.angle(way, passed)).min() for way in ways])
+        )
+    odd = int(np.argmax(misses))
+    if len(demos) < 3 or misses[odd] < max(2 * np.median(misses), 0.02):
+        return []
+    return [
+        f"The motion of {runs[odd].source} is the odd one out: it misses the waypoints by "
+        f"{misses[odd] * 1000:.0f} mm, and the others by {np.median(misses) * 1000:.0f} mm. "
+        "If it went wrong, learn again without it."
+    ]
+
+
 def _advice(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Waypoint]) -> list[str]:
     notes = []
     grips = [len(_grips(demo)) for demo in demos]
@@ -180,6 +200,6 @@ def _advice(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Wayp
         if abs((waypoint.gripper or 0) - (before.gripper or 0)) > _GRIPPER_CHANGE and waypoint.spread > 0.02:
             notes.append(
                 f"The demonstrations work the gripper {waypoint.spread * 1000:.0f} mm apart at waypoint "
-                f"{number}, in every object's frame. Was that object's pose recorded?"
+                f"{number}. If they handle an object that moves, record its pose as a target."
             )
     return notes

@@ -9,7 +9,7 @@ from ..perception.scene import Scene
 from .action_learning import learn_action
 from .model import Skill
 from .options import LearnOptions
-from .perceptual_learning import learn_perceptual
+from .perceptual_learning import WANTED, learn_perceptual
 from .runs import Run
 
 MOST_RUNS = 200
@@ -29,4 +29,6 @@ def learn(runs: Sequence[Run], scene: Scene | None, options: LearnOptions) -> Sk
     if not (moving or perceptual):
         raise InputError("the runs have no poses, so there is nothing to learn without --scene")
     action, advice = learn_action(moving, options) if moving else (None, [])
+    if not perceptual and len(moving) < WANTED:
+        advice.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
     return Skill(options.name, perceptual, action, notes + advice)
