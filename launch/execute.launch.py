@@ -1,6 +1,6 @@
 """Executor and monitor, straight to the arm. It moves when the execute_skill action gets a goal."""
 
-from robonaut_predict.nodes.launching import describe, node, rviz
+from robonaut_predict.nodes.launching import ROBOT, describe, node, rviz
 
 
 def build(values):
@@ -9,18 +9,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(
-        build,
-        "skills",
-        "targets",
-        "ee_pose",
-        "ee_frame",
-        "fixed_frame",
-        "image",
-        "gripper",
-        "wrench",
-        "command_pose",
-        "gripper_cmd",
-        command_pose="command_pose",
-        gripper_cmd="gripper_cmd",
-    )
+    return describe(build, "skills", *ROBOT, command_pose="command_pose", gripper_cmd="gripper_cmd")

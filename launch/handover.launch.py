@@ -1,6 +1,6 @@
 """The operator's whole loop. Without a model, the predictor is left to another computer."""
 
-from robonaut_predict.nodes.launching import describe, node, rviz
+from robonaut_predict.nodes.launching import ROBOT, describe, node, rviz
 
 
 def build(values):
@@ -9,17 +9,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(
-        build,
-        "model",
-        "skills",
-        "targets",
-        "ee_pose",
-        "ee_frame",
-        "fixed_frame",
-        "image",
-        "gripper",
-        "wrench",
-        "command_pose",
-        "gripper_cmd",
-    )
+    return describe(build, "model", "skills", *ROBOT)

@@ -8,7 +8,7 @@ from pathlib import Path
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
 from launch.event_handlers import OnProcessIO
 
-from robonaut_predict.nodes.launching import describe, isolate, node, rviz
+from robonaut_predict.nodes.launching import HAND, describe, isolate, node, rviz
 
 INPUTS = ("ee_pose", "image", "gripper", "targets", "keyframe_events", "/tf", "/tf_static")
 
@@ -59,17 +59,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(
-        build,
-        "bag",
-        "rate",
-        "model",
-        "skills",
-        "targets",
-        "ee_pose",
-        "ee_frame",
-        "fixed_frame",
-        "image",
-        "gripper",
-        use_sim_time="true",
-    )
+    return describe(build, "bag", "rate", "model", "skills", "image", *HAND, use_sim_time="true")

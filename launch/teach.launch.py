@@ -1,6 +1,6 @@
 """The keyframe recorder. Drive it with `robonaut-predict skill teach` in another terminal."""
 
-from robonaut_predict.nodes.launching import describe, node, rviz
+from robonaut_predict.nodes.launching import HAND, describe, node, rviz
 
 
 def generate_launch_description():
@@ -10,10 +10,6 @@ def generate_launch_description():
         "skill",
         "target",
         "teacher",
-        "targets",
-        "ee_pose",
-        "ee_frame",
-        "fixed_frame",
         "image",
-        "gripper",
+        *HAND,
     )

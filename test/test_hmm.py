@@ -66,6 +66,8 @@ def test_every_sliding_window_equals_hmmlearn():
         for scores, _, done in SlidingWindows(stack, 7, VITERBI).advance(stack.log_emissions(x))
     ]
     assert ends[:6] == [None] * 6
+    apart = SlidingWindows(stack, 7, VITERBI, sliding=False).advance(stack.log_emissions(x))
+    assert np.array_equal([scores[done].max(-1) for scores, _, done in apart if done is not None], ends[6::7])
     for k, hmm in enumerate(models):
         peer = GMMHMM(3, 4, covariance_type="full")
         peer.startprob_, peer.transmat_, peer.weights_ = hmm.start, hmm.transitions, hmm.weights

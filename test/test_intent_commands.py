@@ -105,7 +105,11 @@ def test_the_data_of_the_final_figures_choose_nothing(reaches):
     honest, misled = (tune(trials, reaches[0].targets, options) for trials in (reaches[:48], swapped))
     assert (honest.model.recall, honest.model.threshold) == (misled.model.recall, misled.model.threshold)
     assert honest.held_out.false < 4 < misled.held_out.false
-    assert all(search.after.cost() <= search.before.cost() for found in honest.searches.values() for search in found)
+    assert all(
+        search.after.cost(options.weights) <= search.before.cost(options.weights)
+        for found in honest.searches.values()
+        for search in found
+    )
 
 
 def test_the_design_point_is_the_earliest_then_the_shortest():

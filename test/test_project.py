@@ -83,7 +83,13 @@ def test_links_and_commands_in_the_docs_are_real(page):
     for command in re.findall(r"^robonaut-predict (.*)", text, re.MULTILINE):
         assert build_parser().parse_args(shlex.split(command, comments=True)).runs
     for name, arguments in re.findall(r"ros2 launch robonaut_predict (\S+\.py)([^`\n]*)", text):
-        known = (ROOT / "launch" / name).read_text() + '"namespace" "use_sim_time" "params_file" "rviz"'
+        known = (ROOT / "launch" / name).read_text()
+        shared = dict(
+            re.findall(r"^(HAND|ROBOT) = (.*)", (SOURCE / "nodes" / "launching.py").read_text(), re.MULTILINE)
+        )
+        for group in ("ROBOT", "HAND"):
+            known = known.replace(f"*{group}", shared[group])
+        known += '"namespace" "use_sim_time" "params_file" "rviz"'
         assert all(f'"{argument}"' in known for argument in re.findall(r"(\w+):=", arguments)), arguments
 
 

@@ -38,24 +38,27 @@ def best_path(
 class SlidingWindows:
     """The recursions of all windows in flight, advanced together, so that nothing is computed twice."""
 
-    def __init__(self, hmm: Hmm, length: int, combine: np.ufunc) -> None:
+    def __init__(self, hmm: Hmm, length: int, combine: np.ufunc, sliding: bool = True) -> None:
+        """Unless `sliding`, each window begins where the last one ended, and only that one is kept."""
+        self._kept = length if sliding else 1
         self._start, self._transitions = log(hmm.start), log(hmm.transitions)
         self._length, self._combine = length, combine
         self._scores: Array | None = None
         self._steps = 0
 
-    def advance(self, log_emissions: Array) -> Iterator[tuple[Array, int, int | None]]:
-        """For each of (T, ..., S) emissions: all windows' (length, ..., S) scores, the window that has
+    def advance(self, log_emissions: Array) -> Iterator[tuple[Array, slice, int | None]]:
+        """For each of (T, ..., S) emissions: all windows' (windows, ..., S) scores, the window that has
         just begun, and the one that is now complete (None until the first is: nothing is padded)."""
         for emission in log_emissions:
             if self._scores is None:
-                self._scores = np.zeros((self._length, *emission.shape))
-            newest = self._steps % self._length
+                self._scores = np.zeros((self._kept, *emission.shape))
+            newest = slice(self._steps % self._length, self._steps % self._length + 1)
             self._steps += 1
             self._scores = propagate(self._scores, self._transitions, self._combine)
             self._scores[newest] = self._start
             self._scores += emission
-            yield self._scores, newest, self._steps % self._length if self._steps >= self._length else None
+            oldest = self._steps % self._length
+            yield self._scores, newest, oldest if self._steps >= self._length and oldest < self._kept else None
 
 
 def switching_filter(belief: Array, stay: Array, likelihoods: Array) -> Array:

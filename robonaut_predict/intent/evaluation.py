@@ -13,7 +13,7 @@ from ..base import Array, InputError, Progress, silent
 from ..rates import interval
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker
-from .latch import approached
+from .filter_training import leaders
 from .options import RECALLS, TrainOptions
 from .scoring import Outcome, judge, recall_all, summarise
 from .screening import leak_warnings
@@ -118,13 +118,11 @@ def hold_out(
         result.said.append(names[outcome.said] if outcome.said >= 0 else "")
         for outcomes, factor in zip(result.sweep, SWEEP):
             outcomes.append(judge(task, episode, score - factor * threshold, holds))
-        if evidence and method == "filter":
-            steps, leader = np.arange(len(score)), score.argmax(1)
-            possible = approached(task, task.separation(episode.poses, episode.grasps))[0][steps, leader]
-            result.confidence.append(np.c_[evidence.confidence[steps, leader], leader == episode.truth][possible])
-            if outcome.kind == "right":
-                left = episode.trial.track.duration - outcome.time
-                result.timing_errors.append(evidence.time_to_grasp[outcome.step, outcome.said] - left)
+        if evidence and method == "filter" and outcome.kind == "right":
+            left = episode.trial.track.duration - outcome.time
+            result.timing_errors.append(evidence.time_to_grasp[outcome.step, outcome.said] - left)
+    if method == "filter":
+        result.confidence.append(np.column_stack(leaders(task, episodes, [e.confidence for _, _, e in scored if e])))
     return result
 
 

@@ -42,7 +42,7 @@ class IntentModel:
 
     def start_recall(self) -> Recall:
         if self.paper:
-            return PAPER_RECALLS[self.recall](self.paper)  # type: ignore[return-value]
+            return PAPER_RECALLS[self.recall](self.paper)
         if self.filter:
             return FilterRecall(self.filter, self.task)
         raise ValueError("it has neither a filter nor the paper's HMMs")

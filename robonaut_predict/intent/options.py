@@ -55,7 +55,10 @@ class ExtractOptions(Settings):
 class TuneOptions(Settings):
     recall: str = setting("best", "which recall to save", choices=("best", *PAPER_RECALLS))
     weights: tuple[float, ...] = setting(
-        (1.0, 1.0, 1.0), "the cost's weights on misses, false alarms and time to prediction", 0, length=3
+        (1.0, 10.0, 1.0),
+        "the cost's weights on misses, false alarms and time to prediction; the paper's are 1,1,1",
+        0,
+        length=3,
     )
     features: str = setting("", "feature sets to compare, separated by spaces; empty takes the paper's")
     grid: int = setting(6, "points along each axis of the static grid", 2, 50)

@@ -32,14 +32,14 @@ class ViterbiRule:
     ) -> tuple[Evidence, Array, Array]:
         """Steps 2 to 7 on (T, ..., K) window likelihoods. The leader and its count carry over between calls."""
         g = likelihoods - self.biases
-        ranked = np.sort(g, -1)
-        best = ranked[..., -1]
-        gap = best - (ranked[..., -2] if g.shape[-1] > 1 else self.detection_threshold)
+        best, second = g[..., 0], np.full(g.shape[:-1], -np.inf if g.shape[-1] > 1 else self.detection_threshold)
+        for k in range(1, g.shape[-1]):  # NumPy is slow to sort a short inner axis
+            best, second = np.maximum(best, g[..., k]), np.maximum(second, np.minimum(best, g[..., k]))
+        gap = best - second
         leaders = np.where(best > self.detection_threshold, g.argmax(-1), -1)
-        counts = np.empty_like(leaders)
-        for t in range(len(leaders)):
-            counts[t] = count = (leaders[t] == leader) * count + 1
-            leader = leaders[t]
+        steps = np.arange(len(leaders)).reshape(-1, *[1] * (leaders.ndim - 1))
+        same = leaders == np.concatenate([np.full_like(leaders[:1], leader), leaders[:-1]])
+        counts = steps + 1 - np.maximum.accumulate(np.where(same, np.negative(count), steps))
         leads = leaders[..., None] == np.arange(g.shape[-1])
         confidence = gap[..., None] / self.confidence_scale
         score = np.where(leads & (counts > self.hysteresis_count)[..., None], confidence, -np.inf)
@@ -58,8 +58,8 @@ class PaperModel:
 
 
 class ViterbiRecall:
-    def __init__(self, model: PaperModel) -> None:
-        self._model, self._windows = model, SlidingWindows(model.hmm, model.window, VITERBI)
+    def __init__(self, model: PaperModel, sliding: bool = True) -> None:
+        self._model, self._windows = model, SlidingWindows(model.hmm, model.window, VITERBI, sliding)
         self._lead: list[Array] = []
 
     def likelihoods(self, poses: Array, grasps: Array) -> Array:
@@ -79,8 +79,8 @@ class ViterbiRecall:
 class BufferedRecall:
     """Alarms when a window reaches one model's last state while it stays in every other model's first."""
 
-    def __init__(self, model: PaperModel) -> None:
-        self._model, self._windows = model, SlidingWindows(model.hmm, model.window, FORWARD)
+    def __init__(self, model: PaperModel, sliding: bool = True) -> None:
+        self._model, self._windows = model, SlidingWindows(model.hmm, model.window, FORWARD, sliding)
         self._odds: Array = np.zeros(0)
         self._left_first: Array = np.zeros(0, bool)
 

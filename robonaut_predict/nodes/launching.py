@@ -41,6 +41,8 @@ ARGUMENTS = {
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",
 }
+HAND = ("targets", "ee_pose", "ee_frame", "fixed_frame", "gripper")
+ROBOT = (*HAND, "image", "wrench", "command_pose", "gripper_cmd")
 _DEFAULTS = {"use_sim_time": "false", "rviz": "false", "params_file": str(CONFIG / "params.yaml"), "rate": "1.0"}
 _PARAMETERS = ("model", "skills", "targets", "ee_frame", "fixed_frame", "output", "skill", "target", "teacher")
 _ACTION_PARTS = ("send_goal", "cancel_goal", "get_result", "feedback", "status")

@@ -41,7 +41,7 @@ def evaluation_page(name: str, evaluation: Evaluation) -> str:
         )
 
     page.heading(f"Where the alarms of {method} fired")
-    _tracks((plots := figure(9, 6)).subplots(), main)
+    _tracks((plots := figure(10, 5)).subplots(), main)
     page.plot(plots, "Tracks with their alarms")
 
     page.heading(f"The worst trials for {method}")
@@ -108,8 +108,8 @@ def _calibration(axes: Axes, result: Result) -> None:
 
 
 def _tracks(axes: Axes, result: Result) -> None:
-    every = 1 + len(result.outcomes) // _MOST_TRACKS
-    shown = [outcome for i, outcome in enumerate(result.outcomes) if i % every == 0 or outcome.kind == "false"]
+    order = np.random.default_rng(0).permutation(len(result.outcomes))
+    shown = [outcome for i, outcome in zip(order, result.outcomes) if i < _MOST_TRACKS or outcome.kind == "false"]
     points = np.concatenate([outcome.trial.track.poses[:, :3] for outcome in shown])
     plane = np.linalg.eigh(np.cov(points.T))[1][:, :0:-1]
     labels = sorted({outcome.trial.label for outcome in shown})
@@ -137,5 +137,8 @@ def _tracks(axes: Axes, result: Result) -> None:
             bbox={"facecolor": "white", "alpha": 0.8, "edgecolor": "none"},
         )
     axes.set(
-        aspect="equal", xlabel="metres, in the tracks' main plane", title="Dots are right alarms; crosses are false"
+        aspect="equal",
+        adjustable="datalim",
+        xlabel="metres, in the tracks' main plane",
+        title="Dots are right alarms; crosses are false",
     )
