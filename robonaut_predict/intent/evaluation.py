@@ -14,6 +14,7 @@ from ..rates import interval
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker
 from .filter_training import leaders
+from .latch import Evidence
 from .options import RECALLS, TrainOptions
 from .scoring import Outcome, judge, recall_all, summarise
 from .screening import leak_warnings
@@ -98,6 +99,7 @@ def hold_out(
         return Result(error=f"with a part held out, {error}")
     maker = EpisodeMaker(task, tested, labels)
     episodes = [episode for trial in tested for episode in maker.recorded(trial) if not episode.start]
+    scored: list[tuple[Array, Array, Evidence | None]]
     if method == BASELINE:
         known = map(EpisodeMaker(task, taught).plain, (trial for trial in taught if trial.is_reach))
         peaks = np.array([wrong_peak(task, episode, progress_margin(episode)) for episode in known])
@@ -105,7 +107,7 @@ def hold_out(
         scored = [(score := progress_margin(episode), score > 0, None) for episode in episodes]
     else:
         threshold = model.threshold
-        scored = [(found.score, found.holds, found) for found in recall_all(model.start_recall, episodes)]  # type: ignore[misc]
+        scored = [(found.score, found.holds, found) for found in recall_all(model.start_recall, episodes)]
 
     result = Result()
     for episode, (score, holds, evidence) in zip(episodes, scored):

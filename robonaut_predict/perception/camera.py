@@ -32,7 +32,7 @@ class View:
         image = self.balance(image)
         if self.watched:
             still, shift = self._track(image)
-            if still.mean() < 0.25:
+            if still.sum() < max(2, 0.15 * len(still)):
                 by = f" by about {shift:.0f} px" if shift else ""
                 raise InputError(f"the camera has moved{by} since teaching, or is covered")
         return image
@@ -63,7 +63,7 @@ class View:
 
     @cached_property
     def _grey(self) -> Array:
-        return cv2.cvtColor(self._reference, cv2.COLOR_BGR2GRAY)
+        return _detail(cv2.cvtColor(self._reference, cv2.COLOR_BGR2GRAY))
 
     @cached_property
     def _contrast(self) -> Array:
@@ -75,10 +75,18 @@ class View:
         """Which landmarks are still in place, and how far the ones that were found have moved."""
         grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), self._grey.shape[::-1], interpolation=cv2.INTER_AREA)
         points = self.landmarks.astype(np.float32)
-        found, ok, error = cv2.calcOpticalFlowPyrLK(self._grey, grey, points, points.copy(), winSize=_PATCH, maxLevel=1)
+        found, ok, error = cv2.calcOpticalFlowPyrLK(
+            self._grey, _detail(grey), points, points.copy(), winSize=_PATCH, maxLevel=1
+        )
         shifts = 2 * np.linalg.norm(found - points, axis=1)
         ok = np.where(ok, error, np.float32(np.inf)).ravel() < 0.7 * self._contrast
         return ok & (shifts < _MOVED * self.size[0]), float(np.median(shifts[ok])) if ok.mean() > 0.5 else 0.0
+
+
+def _detail(grey: Array) -> Array:
+    """Each pixel relative to its surroundings, which a shadow does not change. Dark noise is not amplified."""
+    lifted = cv2.addWeighted(grey, 0.85, grey, 0, 30)
+    return cv2.divide(lifted, cv2.blur(lifted, (9, 9)), scale=128)
 
 
 def _samples(image: Array) -> Array:
@@ -97,5 +105,5 @@ def learn_view(size: tuple[int, int], images: Sequence[Array]) -> View:
     if corners is None:
         return view
     view = replace(view, landmarks=corners.reshape(-1, 2).astype(float))
-    steady = view.landmarks[np.mean([view._track(view.balance(image))[0] for image in images], 0) >= 0.85]
-    return replace(view, landmarks=steady[:30])
+    steady = view.landmarks[np.mean([view._track(view.balance(image))[0] for image in images], 0) >= 0.65]
+    return replace(view, landmarks=steady[:50])

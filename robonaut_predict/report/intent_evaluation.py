@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ..intent.evaluation import Evaluation, Result
 from ..intent.scoring import summarise
 from .intent_tables import results_table, seconds
-from .page import COLOURS, Page, figure
+from .page import COLOURS, Page, figure, plain
 
 _MOST_TRACKS = 150
 
@@ -130,7 +130,7 @@ def _tracks(axes: Axes, result: Result) -> None:
             )
     for label, outcome in {outcome.trial.label: outcome for outcome in shown}.items():
         axes.annotate(
-            label,
+            plain(label),
             (outcome.trial.target.pose[:3] - points.mean(0)) @ plane,
             weight="bold",
             zorder=4,

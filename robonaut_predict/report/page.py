@@ -7,10 +7,8 @@ import io
 from collections.abc import Sequence
 from html import escape
 
-import matplotlib
 from matplotlib.figure import Figure
 
-matplotlib.rcParams.update({"text.parse_math": False} if "text.parse_math" in matplotlib.rcParams else {})
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#777777", "#56b4e9", "#d55e00", "#000000", "#b8a900")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;
@@ -62,6 +60,11 @@ class Page:
 
 def figure(width: float = 11, height: float = 4) -> Figure:
     return Figure((width, height), constrained_layout=True)
+
+
+def plain(text: str) -> str:
+    """For a user's text in a plot, where dollar signs would start a formula."""
+    return text.replace("$", r"\$")
 
 
 def _image(data: bytes, kind: str, description: str) -> str:
