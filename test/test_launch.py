@@ -40,6 +40,7 @@ def launch(ros, tmp_path, models, skill):
                         *arguments,
                     ],
                     cwd=tmp_path,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
                     stdout=file,
                     stderr=subprocess.STDOUT,
                     env={**os.environ, "PYTHONUNBUFFERED": "1"},

@@ -53,6 +53,10 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     counts = seen.sum(0)
     mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
     spread = np.sqrt(np.nansum((frames - mean) ** 2, (0, 2)) / np.maximum(counts - 1, 1))
+    if start:
+        # Where the teacher varied the layout, each feature is taken to vary at least as they do on average.
+        varied = layout.in_pixels & (spread > layout.slack / 2)
+        spread[varied] = np.maximum(spread[varied], np.sqrt((spread[varied] ** 2).sum() / max(varied.sum(), 1)))
     # What varies by more than an object's size is the layout, of which a few examples set no bounds.
     free = layout.in_pixels * np.clip(spread / layout.scale - 0.5, 0, 1)
     if goal:
@@ -66,7 +70,9 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     # varies with the layout, and would be tight only by chance.
     best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
     binds = (
-        start | ~layout.in_pixels | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
+        (start & layout.of("place", "offset"))
+        | ~layout.in_pixels
+        | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
     )
     hidden = 1 - seen[:, layout.is_size].mean(0)
     covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
