@@ -66,6 +66,8 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
             AT_START if start else ON_THE_WAY
         )
     tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
+    if goal:  # how much of an object shows is often all that tells shut from ajar
+        tolerance[layout.is_size] = np.fmax(slack, DEVIATIONS * spread)[layout.is_size]
     # An object's place is held in the frames where the demonstrations agree best. In the others it
     # varies with the layout, and would be tight only by chance.
     best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
