@@ -12,7 +12,7 @@ from robonaut_predict.sim.trials import DISTURBANCES, execute, teach
 from robonaut_predict.skill.learning import learn
 from robonaut_predict.skill.options import LearnOptions
 
-SEED = int(os.environ.get("SEED", 1_100_000))
+SEED = int(os.environ.get("SEED", 1_300_000))
 EACH = 50
 
 

@@ -45,3 +45,13 @@ def threshold_for(peaks: Array, rate: float, lowest: float) -> float:
         return float(ranked.max(initial=lowest))
     tail = np.polyfit(-ndtri(np.arange(1, count + 1) / (len(ranked) + 1)), ranked[:count], 1)
     return max(lowest, float(np.polyval(tail, -ndtri(rate))))
+
+
+def highest_useful(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> float:
+    """A tail fitted to few trials can end above what any reach scores, which would silence the model.
+
+    So it is followed only as far as 95 % of the right scores reach, though always past every wrong one.
+    """
+    right = [score[:, e.truth.max()].max() for e, score in zip(episodes, scores) if e.kind == "reach"]
+    wrong = max(wrong_peak(task, episode, score) for episode, score in zip(episodes, scores))
+    return max(float(np.percentile(right, 5)), wrong + 0.25)

@@ -19,7 +19,7 @@ from .paper_training import fit_paper
 from .scorer import Scorer
 from .scoring import judge, recall_all, summarise
 from .task import measure
-from .thresholds import peaks_by_kind, threshold_for
+from .thresholds import highest_useful, peaks_by_kind, threshold_for
 from .trials import Trial, canonical, folds
 
 FEWEST_REACHES = 4
@@ -70,6 +70,8 @@ def train(
         threshold_for(peaks, options.false_alarm_rate, _lowest_threshold(options))
         for peaks in peaks_by_kind(model.task, episodes, scores)
     )
+    if options.recall == "filter":
+        threshold = min(threshold, max(highest_useful(model.task, episodes, scores), _lowest_threshold(options)))
     summary = summarise(
         [
             judge(model.task, episode, found.score - threshold, found.holds)

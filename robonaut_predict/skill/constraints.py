@@ -71,11 +71,8 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     # An object's place is held in the frames where the demonstrations agree best. In the others it
     # varies with the layout, and would be tight only by chance.
     best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
-    binds = (
-        (start & layout.of("place", "offset"))
-        | ~layout.in_pixels
-        | (spread <= 1.5 * np.where(layout.sees, best[:, None], 0).sum(0) + layout.slack / 4)
-    )
+    agree = spread <= np.maximum(1.5 * np.where(layout.sees, best[:, None], 0).sum(0), layout.slack / 4)
+    binds = (agree & (goal | ~layout.of("distance"))) | (start & layout.of("place", "offset")) | ~layout.in_pixels
     hidden = 1 - seen[:, layout.is_size].mean(0)
     covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
     touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
