@@ -69,7 +69,7 @@ def peer(made, kind):
     try:
         yield process
     finally:
-        process.kill()
+        process.terminate()  # a killed reader would hold up a reliable publisher
         process.wait()
 
 
@@ -111,8 +111,8 @@ def side_by_side(name, stream, rate, ours, theirs, unit, scale):
 
     def product():
         before = cpu(ours), cpu(theirs)
-        stream.run(6, rate)
-        used[:] = [(cpu(process) - start) / (6 * rate) for process, start in zip((ours, theirs), before)]
+        stream.run(4, rate)
+        used[:] = [(cpu(process) - start) / (4 * rate) for process, start in zip((ours, theirs), before)]
         return used[0]
 
     compare(name, product, lambda: used[1], unit, scale)
@@ -147,7 +147,7 @@ def predictor():
 
             stream.run(1, 1000, collect)
             delays = {name: [] for name in inboxes}
-            for gap in np.random.default_rng(0).uniform(1.1, 1.2, 20):  # or the steps stay in phase with the batches
+            for gap in np.random.default_rng(0).uniform(1.1, 1.2, 8):  # or the steps stay in phase with the batches
                 stream.run(7, 1000, collect)
                 made.call("intent/reset")
                 time.sleep(gap)
@@ -179,6 +179,7 @@ def score_keyframes(made, stream, count):
                 KeyframeEvent(header=conversions.header(stamp), event=KeyframeEvent.KEYFRAME, run_id=str(run))
             )
             made.until(lambda: scores)
+            assert scores[0].step, scores[0].reason
             delays.append(time.perf_counter() - begun)
         events.publish(KeyframeEvent(event=KeyframeEvent.FINISH, run_id=str(run)))
     return np.array(delays) * 1e3

@@ -1,9 +1,11 @@
 """Plain rclpy nodes to compare with: `peers.py poses|images|republish NAMESPACE`."""
 
 import sys
+from contextlib import suppress
 
 import rclpy
 from geometry_msgs.msg import PoseStamped
+from rclpy.executors import ExternalShutdownException
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
@@ -19,4 +21,6 @@ if __name__ == "__main__":
         node.create_subscription(
             PoseStamped, "ee_pose", callback, QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
         )
-    rclpy.spin(node)
+    with suppress(ExternalShutdownException):
+        rclpy.spin(node)
+    node.destroy_node()

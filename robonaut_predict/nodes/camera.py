@@ -17,7 +17,7 @@ from .base import BaseNode
 from .inbox import Inbox
 from .parameters import CameraParameters
 
-_KEPT_BYTES, _KEPT_FRAMES = 17e6, 120
+_KEPT_BYTES, _KEPT_FRAMES = 9e6, 120
 
 
 class Camera:

@@ -22,7 +22,7 @@ from .inputs import Inputs, targets_file
 from .markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
 from .parameters import PredictorParameters
 
-BATCH = 0.01
+BATCH = 0.0125
 """Seconds between looks at the inbox, and so the most that an alarm waits."""
 _UP = np.array([0, 0, 1.0])
 
