@@ -14,7 +14,7 @@ from ..base import Array, InputError
 from ..hmm.model import log
 from ..hmm.recursions import VITERBI, propagate
 from ..perception.tracker import Sighting, Tracker
-from .constraints import explain, stacked, worst_misses
+from .constraints import WRONGLY_SEEN, Miss, explain, stacked, worst_misses
 from .model import PerceptualModel
 from .runs import Run
 
@@ -73,8 +73,18 @@ class Sequence:
                 where += f" (it looks like step {(ahead + 3) // 2}, out of order)"
         number = len(self.scores) + 1
         reason = f"keyframe {number}, {where}: {explain(layout, miss, frame, False)}" if miss.deviation > 1 else ""
+        if first and not reason and self._at_goal(frame) and not self._at_goal(self._model.start.mean):
+            reason = f"keyframe 1, {where}: the objects are already where the skill should leave them"
+            self._best[0] = -WRONGLY_SEEN
         self.scores.append(Score(number, (self._place + 3) // 2, miss.deviation, reason))
         return self.scores[-1]
+
+    def _goal_miss(self, frame: Array) -> Miss:
+        goal = stacked([self._model.goal])
+        return worst_misses(self._model.layout, frame, goal, goal, goal=True)[0]
+
+    def _at_goal(self, frame: Array) -> bool:
+        return self._goal_miss(frame).deviation <= 1
 
     def skip(self, reason: str) -> Score:
         self.scores.append(Score(len(self.scores) + 1, 0, np.nan, f"keyframe {len(self.scores) + 1}: {reason}"))
@@ -86,7 +96,7 @@ class Sequence:
         if self._frame is None:
             return Verdict("unknown", "the run has no keyframes")
         model, last = self._model, len(self.scores)
-        (goal,) = worst_misses(model.layout, self._frame, stacked([model.goal]), stacked([model.goal]), goal=True)
+        goal = self._goal_miss(self._frame)
         whole = -self._best[self._needed.max(initial=0) :].max()
         deviation = float(max(whole, goal.deviation))
         ending = explain(model.layout, goal, self._frame, True) if goal.deviation > 1 else ""
