@@ -33,7 +33,9 @@ class Tabletop:
         os.environ.setdefault("MUJOCO_GL", "egl")
         try:
             import mujoco
-        except (AttributeError, OSError, RuntimeError) as error:
+        except ModuleNotFoundError:
+            raise
+        except (AttributeError, ImportError, OSError, RuntimeError) as error:
             raise _no_gl(error) from error
         self._mujoco = mujoco
         self.model = mujoco.MjModel.from_xml_string(MODEL)
