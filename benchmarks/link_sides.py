@@ -51,9 +51,16 @@ def station(node, work):
             node.pause(1)
 
     def offer():
-        move(box)
-        node.until(lambda: states and states[-1].offer_id and states[-1].target == "box")
-        return states[-1].offer_id
+        """An alarm that the link lost is too old when it is sent again, so the operator reaches once more."""
+        for _ in range(4):
+            move(box)
+            if node.wait(lambda: states and states[-1].offer_id and states[-1].target == "box", 6):
+                return states[-1].offer_id
+            print(f"no offer: {states[-1].message}")
+            if states[-1].driver == ControlState.HOLD:
+                clutch()
+            move(HOME)
+        raise AssertionError("no offer came")
 
     clutch()
     old = offer()

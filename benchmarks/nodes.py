@@ -185,10 +185,13 @@ def score_keyframes(made, stream, count):
     return np.array(delays) * 1e3
 
 
-def filming(made, listeners):
+def filming(made, listeners, size=(1280, 720)):
     return Stream(
         made.speak(Image, "image", listeners=listeners, qos=qos.images(True)),
-        [conversions.image(wide(image), 0) for image in pictures.images(9)],
+        [
+            conversions.image(cv2.resize(wide(image), size, interpolation=cv2.INTER_AREA), 0)
+            for image in pictures.images(9)
+        ],
     )
 
 
@@ -221,11 +224,16 @@ def soak():
                 f"  {stream.sent} poses sent, {health()[1][made.get_namespace() + '/ee_pose']} arrived: "
                 f"{megabytes(node):.0f} MB, {(cpu(node) - before) / 250_000 * 1e6:.0f} us each"
             )
+
+
+def soak_keyframes():
+    """On small images: a lone large one can wait for the middleware's next heartbeat."""
+    with bench() as made:
         nodes = [
             made.start("execution_monitor", skills=made.folder / "cube.yaml", failed_runs=""),
             made.start("keyframe_recorder", "keyframe_events:=unheard", output=made.folder / "runs"),
         ]
-        stream = filming(made, 2)
+        stream = filming(made, 2, (480, 270))
         for part in range(1, 4):
             delays, waits = score_keyframes(made, stream, 800), []
             made.call("recorder/start")

@@ -21,6 +21,6 @@ if __name__ == "__main__":
         node.create_subscription(
             PoseStamped, "ee_pose", callback, QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
         )
-    with suppress(ExternalShutdownException):
+    with suppress(ExternalShutdownException, RuntimeError):  # a signal that lands inside a wait gives the second
         rclpy.spin(node)
     node.destroy_node()

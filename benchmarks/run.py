@@ -21,6 +21,7 @@ SPEED = {
 ALL = SPEED | {
     "commands": "commands",
     "soak": "nodes",
+    "soak_keyframes": "nodes",
     "link": "link",
     "shift": "shift",
     "monitoring": "monitoring",
