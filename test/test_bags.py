@@ -12,6 +12,7 @@ import pytest
 
 from robonaut_predict import geometry
 from robonaut_predict.intent.predictor import Predictor
+from robonaut_predict.intent.resampling import resample
 from robonaut_predict.intent.trials import Track
 from robonaut_predict.io.bags import DEFINITIONS, Bag
 from robonaut_predict.io.intent_model import save_intent_model
@@ -155,6 +156,22 @@ def test_extract_finds_the_reaches_of_a_shift(tmp_path, cli, gripper):
     assert [trial.label for trial in found] == [span.label for span in spans if span.kind == "reach"]
     assert len(trials) >= 2 * len(found) - 1 and {trial.operator for trial in trials} == {"ann"}
     assert cli("intent", "train", tmp_path / "data", "-o", tmp_path / "model.yaml")[0] == 0
+
+
+def test_extract_thins_fast_poses_and_finds_the_same_reaches(tmp_path, cli):
+    slow, _ = simulate_shift(40, 1, delayed=False)
+    poses = resample(slow, 0.001)
+    fast = Track(np.arange(len(poses)) / 1000, poses, slow.gripper[np.arange(len(poses)) // 20])
+    (tmp_path / "targets.csv").write_text(targets_csv(HANDRAILS))
+    found = []
+    for name, track in (("slow", slow), ("fast", fast)):
+        bag = bags.write(tmp_path / name, bags.of_track(track))
+        assert cli("intent", "extract", bag, "--targets", tmp_path / "targets.csv", "-o", f"{bag}_data")[0] == 0
+        found.append([trial for trial in read_reach_data(Path(f"{bag}_data")).trials if trial.is_reach])
+    assert found[0] and [trial.label for trial in found[0]] == [trial.label for trial in found[1]]
+    for before, thinned in zip(*found):
+        assert thinned.track.duration == pytest.approx(before.track.duration, abs=0.05)
+        assert len(thinned.track.times) == pytest.approx(125 * thinned.track.duration, rel=0.05)
 
 
 def test_extract_follows_a_tag_and_skips_carrying_and_empty_grasps(tmp_path, cli):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import InputError
+from ..base import Array, InputError
 from ..intent.extraction import Recording
 from ..intent.options import BagTopics
 from ..intent.predictor import Event
@@ -18,6 +19,8 @@ from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF,
 from .tracks import mend_times, tidy
 
 _BATCH = 8192
+FINEST = 0.008
+"""Seconds between the poses that a recording keeps. No model takes shorter steps."""
 
 
 def world_topics(bag: Bag, world: World, topics: BagTopics, need_poses: bool = True) -> dict[str, str]:
@@ -67,18 +70,18 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     kinds = world_topics(bag, world, topics)
     parts, taken = [], 0
     openings: list[tuple[int, float]] = []
-    places = {label: [(0, pose)] for label, pose in world.targets.poses.items()}
+    places = {label: array("d", [0, *pose]) for label, pose in world.targets.poses.items()}
     for topic, received, raw in bag.messages(kinds):
         moved = deliver(world, kinds[topic], raw, received, bag.decode)
         row = taken + len(world.stamps)
         if world.opening is not None and (not openings or openings[-1][1] != world.opening):
             openings.append((row, world.opening))
         for label in moved or ():
-            places.setdefault(label, []).append((row, world.targets.poses.get(label, np.full(7, np.nan))))
+            places.setdefault(label, array("d")).extend([row, *world.targets.poses.get(label, [np.nan] * 7)])
         if len(world.stamps) >= _BATCH:
-            parts.append(world.take())
+            parts.append(_thinned(world, taken))
             taken = row
-    times, poses = map(np.concatenate, zip(*parts, world.take()))
+    kept, times, poses = map(np.concatenate, zip(*parts, _thinned(world, taken)))
     check_played(bag, world, bool(np.isfinite(poses[:, :3]).all(1).any()))
     if topics.gripper_topic and not openings:
         raise InputError(
@@ -88,13 +91,21 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     gripper = None
     if openings:
         rows, values = map(np.array, zip(*openings))
-        gripper = values[np.maximum(np.searchsorted(rows, np.arange(len(times)), "right") - 1, 0)]
+        gripper = values[np.maximum(np.searchsorted(rows, kept, "right") - 1, 0)]
     track = tidy(Track(times, poses, gripper), world.dropped)
     seen = np.fmax.accumulate(mend_times(times))
     return Recording(
         track,
         {
-            label: (seen.take([row for row, _ in history], mode="clip"), np.array([pose for _, pose in history]))
+            label: (seen.take(np.searchsorted(kept, history[::8]), mode="clip"), np.reshape(history, (-1, 8))[:, 1:])
             for label, history in places.items()
         },
     )
+
+
+def _thinned(world: World, first: int) -> tuple[Array, Array, Array]:
+    """The queued poses' rows, stamps and values. Broken ones stay, to be counted."""
+    times, poses = world.take()
+    before = np.r_[np.nan, times][:-1]
+    spare = (times > before) & (times // FINEST == before // FINEST) & np.isfinite(poses.sum(1))
+    return first + np.flatnonzero(~spare), times[~spare], poses[~spare]
