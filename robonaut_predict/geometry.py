@@ -26,8 +26,13 @@ def _outer(a: Array, b: Array) -> Array:
     return pairs.reshape((*pairs.shape[:-2], 16))
 
 
+def dot(a: Array, b: Array) -> Array:
+    """Along the last axis. NumPy's sum is slow on a short one."""
+    return np.einsum("...i,...i->...", a, b)
+
+
 def norm(vectors: Array) -> Array:
-    return np.sqrt((vectors * vectors).sum(-1))
+    return np.sqrt(dot(vectors, vectors))
 
 
 def unit(vectors: Array) -> Array:
@@ -66,7 +71,7 @@ def distance(a: Array, b: Array) -> Array:
 
 def angle(a: Array, b: Array) -> Array:
     """The turn between two poses, 0 to pi."""
-    return 2 * np.arccos(np.minimum(np.abs((a[..., 3:] * b[..., 3:]).sum(-1)), 1))
+    return 2 * np.arccos(np.minimum(np.abs(dot(a[..., 3:], b[..., 3:])), 1))
 
 
 def within(a: Array, b: Array, metres: float, radians: float) -> bool:
@@ -76,7 +81,7 @@ def within(a: Array, b: Array, metres: float, radians: float) -> bool:
 def blend(a: Array, b: Array, share: Array | float) -> Array:
     """From `a` at share 0 to `b` at share 1, on a straight line and by the shorter turn."""
     share = np.asarray(share)[..., None]
-    cosine = (a[..., 3:] * b[..., 3:]).sum(-1, keepdims=True)
+    cosine = dot(a[..., 3:], b[..., 3:])[..., None]
     half = np.arccos(np.minimum(np.abs(cosine), 1 - 1e-15))
     turned = np.sin((1 - share) * half) * a[..., 3:] + np.copysign(1, cosine) * np.sin(share * half) * b[..., 3:]
     return np.concatenate([a[..., :3] + share * (b[..., :3] - a[..., :3]), turned / np.sin(half)], -1)

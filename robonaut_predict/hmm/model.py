@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import Array
+from ..geometry import dot
 
 
 def log(probabilities: Array) -> Array:
@@ -41,8 +42,9 @@ class Hmm:
             error = x.reshape(x.shape[:-1] + (1,) * (self.means.ndim - 1) + x.shape[-1:]) - self.means
             return -0.5 * np.nansum(error**2 / self.covariances + np.log(2 * np.pi * self.covariances), -1)
         whiten, centre, constant = self._whitening
-        white = (x @ whiten - centre).reshape(x.shape[:-1] + self.means.shape)
-        return constant - 0.5 * np.einsum("...d,...d->...", white, white)
+        white = (x.reshape(-1, x.shape[-1]) @ whiten).reshape(x.shape[:-1] + self.means.shape)
+        white -= centre
+        return constant - 0.5 * dot(white, white)
 
     def log_emissions(self, x: Array) -> Array:
         """(..., D) observations to (..., [models,] S) log densities."""
@@ -59,4 +61,4 @@ class Hmm:
         root = np.linalg.cholesky(self.covariances)
         inverse = np.linalg.inv(root)
         constant = -np.log(np.diagonal(root, 0, -2, -1)).sum(-1) - features / 2 * np.log(2 * np.pi)
-        return inverse.reshape(-1, features).T.copy(), (inverse @ self.means[..., None]).ravel(), constant
+        return inverse.reshape(-1, features).T.copy(), (inverse @ self.means[..., None])[..., 0], constant

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,7 @@ Part = tuple[Array, Array]
 class Episode:
     kind: str
     """"reach" and "withdrawal" set thresholds; "made-up" only teaches."""
+    task: Task
     trial: Trial
     grasps: Array
     """(K, 7)."""
@@ -44,6 +46,11 @@ class Episode:
     """(T,) a target's index, NOT_REACHING or EITHER."""
     start: int = 0
     """The step at which the trial's own motion begins."""
+
+    @cached_property
+    def separation(self) -> Array:
+        """(T, K)."""
+        return self.task.separation(self.poses, self.grasps)
 
 
 class EpisodeMaker:
@@ -151,12 +158,13 @@ class EpisodeMaker:
         return poses, np.where(begun, self._labels[trial].index(trial.label), NOT_REACHING)
 
     def _episode(self, kind: str, trial: Trial, parts: list[Part], start: int = 0) -> Episode:
+        task, grasps = self._task, self._grasps[trial]
         for poses, truth in parts:  # whether the hand has just come or is about to go cannot be told
-            separation = self._task.separation(poses, self._grasps[trial])
-            sitting = np.logical_and.accumulate(separation[:, separation[0].argmin()] < 1.5 * self._task.radius)
+            nearest = grasps[[task.separation(poses[0], grasps).argmin()]]
+            sitting = np.logical_and.accumulate(task.separation(poses, nearest)[:, 0] < 1.5 * task.radius)
             truth[sitting & (truth == NOT_REACHING)] = EITHER
         poses, truth = map(np.concatenate, zip(*parts))
-        return Episode(kind, trial, self._grasps[trial], poses, truth, start)
+        return Episode(kind, task, trial, grasps, poses, truth, start)
 
 
 def batches(episodes: Sequence[Episode], cells: int = 100_000) -> Iterator[tuple[list[int], Array, Array]]:

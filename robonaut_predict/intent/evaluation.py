@@ -102,7 +102,7 @@ def hold_out(
     scored: list[tuple[Array, Array, Evidence | None]]
     if method == BASELINE:
         known = map(EpisodeMaker(task, taught).plain, (trial for trial in taught if trial.is_reach))
-        peaks = np.array([wrong_peak(task, episode, progress_margin(episode)) for episode in known])
+        peaks = np.array([wrong_peak(episode, progress_margin(episode)) for episode in known])
         threshold = threshold_for(np.maximum(peaks, 0), options.false_alarm_rate, 1e-3)
         scored = [(score := progress_margin(episode), score > 0, None) for episode in episodes]
     else:
@@ -111,7 +111,7 @@ def hold_out(
 
     result = Result()
     for episode, (score, holds, evidence) in zip(episodes, scored):
-        outcome = judge(task, episode, score - threshold, holds)
+        outcome = judge(episode, score - threshold, holds)
         if episode.kind != "reach":
             result.withdrawals.append(outcome.kind == "false")
             continue
@@ -119,12 +119,12 @@ def hold_out(
         names = labels or sorted(target.label for target in episode.trial.targets)
         result.said.append(names[outcome.said] if outcome.said >= 0 else "")
         for outcomes, factor in zip(result.sweep, SWEEP):
-            outcomes.append(judge(task, episode, score - factor * threshold, holds))
+            outcomes.append(judge(episode, score - factor * threshold, holds))
         if evidence and method == "filter" and outcome.kind == "right":
             left = episode.trial.track.duration - outcome.time
             result.timing_errors.append(evidence.time_to_grasp[outcome.step, outcome.said] - left)
     if method == "filter":
-        result.confidence.append(np.column_stack(leaders(task, episodes, [e.confidence for _, _, e in scored if e])))
+        result.confidence.append(np.column_stack(leaders(episodes, [e.confidence for _, _, e in scored if e])))
     return result
 
 

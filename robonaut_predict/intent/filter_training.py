@@ -99,12 +99,12 @@ def fit_filter(parts: Sequence[Examples], rng: np.random.Generator) -> FilterMod
     return FilterModel(fit_scorer(cues, present, truth, rng), np.array([1.0, 0]), timing)
 
 
-def leaders(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> tuple[Array, Array]:
+def leaders(episodes: Sequence[Episode], scores: Sequence[Array]) -> tuple[Array, Array]:
     """For the steps where an alarm was possible: the leading target's score, and whether it was the true one."""
     parts = []
     for episode, score in zip(episodes, scores):
         steps, leader = np.arange(len(score)), score.argmax(1)
-        possible = approached(task, task.separation(episode.poses, episode.grasps))[0][steps, leader]
+        possible = approached(episode.task, episode.separation)[0][steps, leader]
         possible[: episode.start] = False
         parts.append((score[steps, leader][possible], (leader == episode.truth)[possible]))
     odds, right = map(np.concatenate, zip(*parts))

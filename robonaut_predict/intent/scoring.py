@@ -11,7 +11,6 @@ from ..base import Array
 from .episodes import Episode, batches
 from .latch import Evidence, Latch
 from .model import Recall
-from .task import Task
 from .trials import Trial
 
 
@@ -59,16 +58,18 @@ def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list
     return [found[i] for i in range(len(episodes))]
 
 
-def judge(task: Task, episode: Episode, margin: Array, holds: Array, separation: Array | None = None) -> Outcome:
+def judge(episode: Episode, margin: Array, holds: Array) -> Outcome:
     """The outcome of (T, K) evidence, where `margin` is the score less the threshold."""
-    separation = task.separation(episode.poses, episode.grasps) if separation is None else separation
-    changes = Latch(task, len(episode.grasps)).advance(margin, holds, separation)
-    alarms = [(t, k) for t, k, raised in changes if raised and t >= episode.start]
+    alarms = []
+    if margin.max() > 0:
+        changes = Latch(episode.task, len(episode.grasps)).advance(margin, holds, episode.separation)
+        alarms = [(t, k) for t, k, raised in changes if raised and t >= episode.start]
     truth = episode.truth.max()
     if not alarms:
         return Outcome(episode.trial, "missed" if truth >= 0 else "quiet")
     step, said = next((alarm for alarm in alarms if alarm[1] != truth), alarms[0])
-    return Outcome(episode.trial, "right" if said == truth else "false", said, step, (step - episode.start) * task.step)
+    time = (step - episode.start) * episode.task.step
+    return Outcome(episode.trial, "right" if said == truth else "false", said, step, time)
 
 
 def summarise(outcomes: Sequence[Outcome]) -> Summary:

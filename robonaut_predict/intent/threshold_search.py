@@ -32,7 +32,6 @@ class ThresholdSearch:
         assert model.paper
         self._model, self._paper, self._episodes, self._options = model, model.paper, episodes, options
         self._viterbi = model.recall == "viterbi"
-        self._separations = [model.task.separation(episode.poses, episode.grasps) for episode in episodes]
         if self._viterbi:
             steps = np.arange(max(len(episode.poses) for episode in episodes))
             found = window_likelihoods(model.paper, episodes)
@@ -65,10 +64,7 @@ class ThresholdSearch:
         else:
             scored = [(evidence.score, evidence.holds) for evidence in self._evidence]
         return summarise(
-            [
-                judge(model.task, episode, score - model.threshold, holds, separation)
-                for episode, (score, holds), separation in zip(self._episodes, scored, self._separations)
-            ]
+            [judge(episode, score - model.threshold, holds) for episode, (score, holds) in zip(self._episodes, scored)]
         )
 
     def minimise(self, start: Array) -> Search:

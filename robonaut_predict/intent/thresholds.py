@@ -11,25 +11,24 @@ from scipy.special import ndtri
 from ..base import Array
 from .episodes import Episode
 from .latch import approached
-from .task import Task
 
 
-def wrong_peak(task: Task, episode: Episode, score: Array) -> float:
+def wrong_peak(episode: Episode, score: Array) -> float:
     """The highest of (T, K) scores that would have been a false alarm."""
-    wrong = approached(task, task.separation(episode.poses, episode.grasps))[0]
+    wrong = approached(episode.task, episode.separation)[0]
     wrong[: episode.start] = False
     wrong[:, episode.truth[episode.truth >= 0][-1:]] = False
     if episode.start or (episode.kind == "withdrawal" and episode.trial.is_reach):
         # In a stream, the alarm for the target that the hand is leaving would still stand.
-        wrong[:, task.separation(episode.poses[episode.start], episode.grasps).argmin()] = False
+        wrong[:, episode.separation[episode.start].argmin()] = False
     return float(score[wrong].max(initial=-np.inf))
 
 
-def peaks_by_kind(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> list[Array]:
+def peaks_by_kind(episodes: Sequence[Episode], scores: Sequence[Array]) -> list[Array]:
     """The wrong peaks of reaches, and of motion that is no reach. Each kind must keep to the budget."""
     peaks = defaultdict(list)
     for episode, score in zip(episodes, scores):
-        peaks[episode.kind].append(wrong_peak(task, episode, score))
+        peaks[episode.kind].append(wrong_peak(episode, score))
     return [np.array(values) for values in peaks.values()]
 
 
@@ -47,11 +46,11 @@ def threshold_for(peaks: Array, rate: float, lowest: float) -> float:
     return max(lowest, float(np.polyval(tail, -ndtri(rate))))
 
 
-def highest_useful(task: Task, episodes: Sequence[Episode], scores: Sequence[Array]) -> float:
+def highest_useful(episodes: Sequence[Episode], scores: Sequence[Array]) -> float:
     """A tail fitted to few trials can end above what any reach scores, which would silence the model.
 
     So it is followed only as far as 95 % of the right scores reach, though always past every wrong one.
     """
     right = [score[:, e.truth.max()].max() for e, score in zip(episodes, scores) if e.kind == "reach"]
-    wrong = max(wrong_peak(task, episode, score) for episode, score in zip(episodes, scores))
+    wrong = max(map(wrong_peak, episodes, scores))
     return max(float(np.percentile(right, 5)), wrong + 0.25)

@@ -68,13 +68,13 @@ def train(
     scores = [found.score for found in evidence]
     threshold = max(
         threshold_for(peaks, options.false_alarm_rate, _lowest_threshold(options))
-        for peaks in peaks_by_kind(model.task, episodes, scores)
+        for peaks in peaks_by_kind(episodes, scores)
     )
     if options.recall == "filter":
-        threshold = min(threshold, max(highest_useful(model.task, episodes, scores), _lowest_threshold(options)))
+        threshold = min(threshold, max(highest_useful(episodes, scores), _lowest_threshold(options)))
     summary = summarise(
         [
-            judge(model.task, episode, found.score - threshold, found.holds)
+            judge(episode, found.score - threshold, found.holds)
             for episode, found in zip(episodes, evidence)
             if (episode.kind, episode.start) == ("reach", 0)
         ]
@@ -86,7 +86,7 @@ def train(
             model,
             filter=FilterModel(
                 Scorer.average([part.scorer for part in filters]),
-                calibrate(*leaders(model.task, episodes, scores), len(trials)),
+                calibrate(*leaders(episodes, scores), len(trials)),
                 np.mean([part.timing for part in filters], 0),
             ),
         )
