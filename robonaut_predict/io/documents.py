@@ -17,7 +17,6 @@ from .files import check_size, naming, write_whole
 T = TypeVar("T")
 FORMAT = 1
 MOST_MEGABYTES = 50
-_END = "\n...\n"  # YAML's end-of-document mark, by which a file that was cut short is known
 
 
 class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
@@ -67,7 +66,7 @@ def load(path: Path, kind: str, cls: type[T]) -> T:
                 f"is in format {document.get('format')}, and this release reads format {FORMAT}: upgrade "
                 "robonaut_predict"
             )
-        if path.read_bytes().split()[-1] != _END.strip().encode():
+        if path.read_bytes().split()[-1] != b"...":  # YAML's end-of-document mark
             raise InputError("is cut short: its last line is not '...'")
         try:
             return _typed(cls, document)

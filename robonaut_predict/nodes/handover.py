@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from action_msgs.msg import GoalStatus
-from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped
-from rclpy.action import ActionClient, ActionServer, GoalResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.action import ActionClient
 from sensor_msgs.msg import Joy
-from std_msgs.msg import Empty
 
 from .. import geometry
 from ..action import ExecuteSkill
-from ..arbitration import EXECUTOR, HOLD, JUMP, OPERATOR, Arbiter, HandoverSettings, Refused
+from ..arbitration import EXECUTOR, HOLD, JUMP, Arbiter, HandoverSettings, Refused
 from ..base import Array, InputError
 from ..io.messages import seconds_of
-from ..msg import ControlState, IntentAlarm, IntentBelief
+from ..msg import IntentAlarm, IntentBelief
 from ..skill.motion import may_hold
 from ..srv import Confirm
 from ..transforms import MissingTransform
 from . import conversions, qos
 from .actions import Pending
 from .base import BaseNode, answer, run
+from .control_display import ControlDisplay
+from .grip_relay import GripRelay
 from .inputs import CommandFrames, Senses, targets_file
-from .markers import BLUE, ORANGE, WHITE, YELLOW, Canvas
 
 EXECUTOR_SILENCE = 7.0
 """Seconds without a pose from the executor after which it is given up; it may wait 5 s for the monitor."""
-_BANNERS = {HOLD: ("HOLD: nobody drives", ORANGE), OPERATOR: ("YOU DRIVE", WHITE), EXECUTOR: ("ROBOT DRIVES", BLUE)}
 
 
 class Handover(BaseNode):
@@ -49,28 +46,13 @@ class Handover(BaseNode):
         self._joystick = self.watch("joy", self._settings.operator_timeout, self._settings.hold_button >= 0)
         self._pressed: set[int] | None = None
         self._goal: Pending | None = None
-        self._preview: tuple[str, Pending | None] = "", None
         self._executor_heard = 0.0
         self._streamed: Array | None = None
-        self._told: tuple[object, ...] = ()
 
         self._commands = self.create_publisher(PoseStamped, "command_pose", qos.STATE)
-        self._state = self.create_publisher(ControlState, "handover/state", qos.STATE)
-        self._clear_preview = self.create_publisher(Empty, "executor/clear_preview", qos.EVENTS)
-        self._canvas = Canvas(self, "handover/markers")
         self._skills = ActionClient(self, ExecuteSkill, "execute_skill")
-        self._gripper = ActionClient(self, GripperCommand, "gripper_cmd", callback_group=ReentrantCallbackGroup())
-        self._servers = [
-            ActionServer(
-                self,
-                GripperCommand,
-                f"{side}/gripper_cmd",
-                self._pass_grip,
-                callback_group=ReentrantCallbackGroup(),
-                goal_callback=partial(self._admit, driver),
-            )
-            for side, driver in (("operator", OPERATOR), ("executor", EXECUTOR))
-        ]
+        self._grips = GripRelay(self, self._arbiter)
+        self._display = ControlDisplay(self, self._arbiter, self._skills, self._senses.world)
         self.create_subscription(PoseStamped, "operator/pose", self._on_operator, qos.LATEST)
         self.create_subscription(PoseStamped, "executor/pose", self._on_executor, qos.LATEST)
         self.create_subscription(IntentAlarm, "intent/alarm", self._on_alarm, qos.EVENTS)
@@ -84,7 +66,6 @@ class Handover(BaseNode):
         self.trigger("handover/abort", partial(self._abort, "aborted"))
         self.trigger("handover/clutch", self._clutch)
         self.every(0.02, self._tick)
-        self.every(0.25, self._tell)
 
     def dropped(self) -> Counter[str]:
         return self._senses.world.dropped
@@ -165,7 +146,7 @@ class Handover(BaseNode):
         elif settings.clutch_button in new:
             self._try(self._clutch)
 
-    def _try(self, action: Any) -> None:
+    def _try(self, action: Callable[[], str]) -> None:
         try:
             action()
         except Refused as refusal:
@@ -203,16 +184,6 @@ class Handover(BaseNode):
         self._arbiter.clutch(time.monotonic(), self._arm())
         return self._arbiter.message
 
-    def _admit(self, driver: int, _: Any) -> GoalResponse:
-        allowed = self._arbiter.driver == driver and self._gripper.server_is_ready()
-        return GoalResponse.ACCEPT if allowed else GoalResponse.REJECT
-
-    async def _pass_grip(self, handle: Any) -> GripperCommand.Result:
-        sent = await self._gripper.send_goal_async(handle.request)
-        outcome = await sent.get_result_async() if sent.accepted else None
-        (handle.succeed if outcome and outcome.status == GoalStatus.STATUS_SUCCEEDED else handle.abort)()
-        return outcome.result if outcome else GripperCommand.Result()
-
     def _tick(self) -> None:
         arbiter, now = self._arbiter, time.monotonic()
         self._senses.update()
@@ -231,10 +202,7 @@ class Handover(BaseNode):
             self._goal = None
         elif arbiter.driver == EXECUTOR and (why := self._reason_to_stop()):
             self._abort(why)
-        self._follow_offer()
-        if self._told != (arbiter.driver, arbiter.offer, arbiter.message):
-            self.get_logger().info(arbiter.message)
-            self._tell()
+        self._display.update()
 
     def _reason_to_stop(self) -> str:
         if self._broke_off():
@@ -242,45 +210,6 @@ class Handover(BaseNode):
         if 0 < self._settings.link_timeout < min(self._operator.quiet, self._joystick.quiet):
             return "nothing is heard from the operator"
         return "" if self._held() else "the hold-to-run button was released"
-
-    def _follow_offer(self) -> None:
-        """The executor draws each offer's path. If it could not run it, the operator hears so before confirming."""
-        offer, (previewed, preview) = self._arbiter.offer, self._preview
-        if offer and offer.id != previewed and self._skills.server_is_ready():
-            self._preview = (
-                offer.id,
-                Pending(
-                    self._skills, ExecuteSkill.Goal(skill=offer.skill, target=offer.target, preview=True, join=True)
-                ),
-            )
-        elif previewed and not offer:
-            self._preview = "", None
-            self._clear_preview.publish(Empty())
-        elif offer and preview and preview.done:
-            self._preview = previewed, None
-            if preview.result and preview.result.error_code:
-                self._arbiter.message += f", but {preview.result.error_message}"
-
-    def _tell(self) -> None:
-        arbiter, canvas = self._arbiter, self._canvas
-        self._told, about = (arbiter.driver, arbiter.offer, arbiter.message), arbiter.offer or arbiter.running
-        self._state.publish(
-            ControlState(
-                header=conversions.header(self.seconds()),
-                driver=arbiter.driver,
-                message=arbiter.message,
-                offer_id=arbiter.offer.id if arbiter.offer else "",
-                target=about.target if about else "",
-                skill=about.skill if about else "",
-            )
-        )
-        if canvas.watched:
-            words, colour = (f"CONFIRM {arbiter.offer.skill}?", YELLOW) if arbiter.offer else _BANNERS[arbiter.driver]
-            canvas.row("driver", words, colour, 0.06)
-            canvas.row(
-                "message", arbiter.message if len(arbiter.message) < 75 else arbiter.message[:72] + "...", colour
-            )
-            canvas.show(self._senses.world.frame)
 
 
 def _outcome(result: ExecuteSkill.Result | None) -> str:
