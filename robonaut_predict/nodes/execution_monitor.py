@@ -137,16 +137,18 @@ class ExecutionMonitor(BaseNode):
             if watched.monitor
             else Score(len(watched.frames), 0, np.nan, watched.blind)
         )
+        self._shown[0].append(score)
+        self._show(watched, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
         self._scores.publish(
             KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **watched.names)
         )
-        self._shown[0].append(score)
-        self._show(watched, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
 
     def _end(self, watched: Watched, header: Any, stopped: bool) -> None:
         self._run = None
         verdict = watched.monitor.sequence.verdict(stopped) if watched.monitor else Verdict("unknown", watched.blind)
         saved = self._save(watched, stopped) if verdict.verdict != "success" and watched.frames else ""
+        self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
+        self._show(watched, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == "success", not stopped)
         self._verdicts.publish(
             VerdictMessage(
                 header=header,
@@ -158,8 +160,6 @@ class ExecutionMonitor(BaseNode):
             )
         )
         self.get_logger().info(f"{watched.start.run_id}: {verdict.verdict}: {verdict.reason}")
-        self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
-        self._show(watched, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == "success", not stopped)
 
     def _save(self, watched: Watched, stopped: bool) -> str:
         if not self._options.failed_runs:
@@ -185,6 +185,8 @@ class ExecutionMonitor(BaseNode):
         self._draw()
 
     def _show(self, watched: Watched, text: str, good: bool, final: bool = False) -> None:
+        """Call before publishing the result. In Fast DDS's shared memory, an image can overwrite the message
+        before it, which is then sent again up to 3 s later."""
         if watched.monitor and self._overlay.get_subscription_count():
             self._overlay.publish(conversions.image(overlay(watched.monitor, text, good, final), self.seconds()))
         self._draw()
