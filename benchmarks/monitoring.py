@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from itertools import product
 
 from joblib import Parallel, delayed
 
@@ -12,12 +13,12 @@ from robonaut_predict.sim.trials import DISTURBANCES, execute, teach
 from robonaut_predict.skill.learning import learn
 from robonaut_predict.skill.options import LearnOptions
 
-SEED = int(os.environ.get("SEED", 1_300_000))
-EACH = 50
+SEED = int(os.environ.get("SEED", 3_000_000))
+DRAWS, EACH = 3, 50
 
 
-def by_teacher(name, number):
-    table, first = Tabletop(0), SEED + 1000 * number
+def by_teacher(name, draw, number):
+    table, first = Tabletop(0), SEED + 100_000 * draw + 1000 * number
     skill = learn([teach(table, name, TEACHERS[number], first + i) for i in range(4)], SCENES[name], LearnOptions(name))
     rows = []
     for i in range(EACH):
@@ -34,8 +35,9 @@ def by_teacher(name, number):
 
 
 def monitoring():
-    for name in SCENES:
-        rows = [row for part in Parallel(2)(delayed(by_teacher)(name, i) for i in range(len(TEACHERS))) for row in part]
+    for name, draw in product(SCENES, range(DRAWS)):
+        parts = Parallel(2)(delayed(by_teacher)(name, draw, i) for i in range(len(TEACHERS)))
+        rows = [row for part in parts for row in part]
         counts = Counter((worked, said) for _, worked, said in rows)
         failures = counts[False, False] + counts[False, True]
         calm = [worked for disturbance, worked, _ in rows if not disturbance]

@@ -56,6 +56,19 @@ def test_failures_name_the_keyframe_the_object_and_the_step(skill, frames, keyfr
     assert (found.verdict, found.keyframe) == ("failure", keyframe) and words in found.reason
 
 
+def test_a_block_that_ends_turned_is_no_success():
+    def frames(seed, degrees=0):
+        places, bowl = pictures.way(seed)
+        images = [pictures.picture(None, bowl, seed + i) for i in range(len(places))]
+        for image, place, turn in zip(images, places, [0, 0, 0, degrees]):
+            cv2.fillConvexPoly(image, cv2.boxPoints((place.tolist(), (38, 29), turn)).round().astype(int), pictures.RED)
+        return images
+
+    skill = learned([pictures.run(0, frames(seed)) for seed in range(4)])
+    assert verdict(skill, frames(20, 10)).verdict == "success"
+    assert "cube is turned the wrong way" in verdict(skill, frames(20, 45)).reason
+
+
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=7))
 def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, order):
     monitor, steps = Monitor(skill.perceptual), [max(i, 1) for i in order]

@@ -14,7 +14,7 @@ from ..perception.tracker import Perception, Sighting
 OWN = ("place", "size", "first size", "shape", "orientation", "colour")
 """For each object. Then come `travel`, its place less where the run first saw each object, itself included;
 and for each pair of objects their `offset` and `distance`."""
-POSITION_SLACK = 0.4
+POSITION_SLACK = 0.45
 """However alike the demonstrations are, an object may lie this share of its size from where they put it."""
 LARGE = 0.045
 """The share of the image's width beyond which a larger object gets no more slack."""
@@ -52,7 +52,7 @@ class Layout:
         """The least tolerance of each feature."""
         self.slack[self.is_size] = 0.2 * self.sizes + 1
         self.least_size_slack = 0.3 * LARGE * perception.view.size[0] + 1
-        for kind, slack in (("first size", np.inf), ("shape", 0.25), ("orientation", 0.4), ("colour", 12)):
+        for kind, slack in (("first size", np.inf), ("shape", 0.25), ("orientation", 0.3), ("colour", 12)):
             self.slack[self.of(kind)] = slack
 
     def of(self, *kinds: str) -> Array:
