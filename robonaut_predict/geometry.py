@@ -71,7 +71,8 @@ def distance(a: Array, b: Array) -> Array:
 
 def angle(a: Array, b: Array) -> Array:
     """The turn between two poses, 0 to pi."""
-    return 2 * np.arccos(np.minimum(np.abs(dot(a[..., 3:], b[..., 3:])), 1))
+    cosine = np.abs(dot(a[..., 3:], b[..., 3:]))
+    return 2 * np.arccos(np.minimum(cosine, 1))
 
 
 def within(a: Array, b: Array, metres: float, radians: float) -> bool:
@@ -97,14 +98,9 @@ def mean(poses: Array) -> Array:
 def euler(quaternions: Array) -> Array:
     """Roll, pitch and yaw about the fixed axes."""
     m = matrix(quaternions)
-    return np.stack(
-        [
-            np.arctan2(m[..., 2, 1], m[..., 2, 2]),
-            np.arcsin(np.clip(-m[..., 2, 0], -1, 1)),
-            np.arctan2(m[..., 1, 0], m[..., 0, 0]),
-        ],
-        -1,
-    )
+    roll, yaw = np.arctan2(m[..., 2, 1], m[..., 2, 2]), np.arctan2(m[..., 1, 0], m[..., 0, 0])
+    pitch = np.arcsin(np.clip(-m[..., 2, 0], -1, 1))
+    return np.stack([roll, pitch, yaw], -1)
 
 
 def from_rotation_vector(vectors: Array) -> Array:

@@ -39,7 +39,8 @@ class Cues:
     def drag(self, poses: Array) -> tuple[Array, Array, Array]:
         """The hand (T, ..., D), the vectors to it from its anchors (T, ..., D, J), and how far it moved."""
         hand = self._embed(poses)
-        moves = hand - np.concatenate([hand[:1] if self._last is None else self._last, hand[:-1]])
+        last = hand[:1] if self._last is None else self._last
+        moves = hand - np.concatenate([last, hand[:-1]])
         moved = geometry.norm(moves[..., :3])
         real = moved < _JUMP
         moves, moved = moves * real[..., None], np.where(real, moved, np.nan)

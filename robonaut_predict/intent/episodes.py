@@ -207,6 +207,6 @@ def _warp(poses: Array, start: Array, end: Array, bulge: float = 1.0) -> Array:
     """The same timing and bulge between other end poses."""
     share = _progress(poses)
     old, new = geometry.blend(poses[0], poses[-1], share), geometry.blend(start, end, share)
-    scale = min(geometry.distance(start, end) / max(geometry.distance(poses[0], poses[-1]), 1e-9), 1.5)
+    scale = min(float(geometry.distance(start, end)) / max(float(geometry.distance(poses[0], poses[-1])), 1e-9), 1.5)
     turn = geometry.compose(new, geometry.compose(geometry.invert(old), poses))[:, 3:]
     return np.hstack([new[:, :3] + bulge * scale * (poses - old)[:, :3], turn])

@@ -52,7 +52,8 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     seen = ~np.isnan(frames[..., 0])
     counts = seen.sum(0)
     mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
-    spread = np.sqrt(np.nansum((frames - mean) ** 2, (0, 2)) / np.maximum(counts - 1, 1))
+    squares = np.nansum((frames - mean) ** 2, (0, 2))
+    spread = np.sqrt(squares / np.maximum(counts - 1, 1))
     if start:
         # Where the teacher varied the layout, each feature is taken to vary at least as they do on average.
         varied = layout.in_pixels & (spread > layout.slack / 2)
@@ -102,7 +103,9 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
 
     # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
     sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
-    whole = np.fmax(np.fmax(layout.sizes, taught), np.minimum(frame[layout.is_first_size, 0], 1.5 * layout.sizes))
+    began = np.minimum(frame[layout.is_first_size, 0], 1.5 * layout.sizes)
+    usual = np.fmax(layout.sizes, taught)
+    whole = np.fmax(usual, began)
     covered = np.fmax(0.9 * whole - taught, 0)
     if goal:  # less of an object than was taught is no excuse here
         covering = 0.5 * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
