@@ -149,7 +149,7 @@ class World:
     def take(self) -> tuple[Array, Array]:
         """The (N,) stamps and (N, 7) poses of the hand since the last call."""
         stamps, queue, self.stamps, self._queue = self.stamps, self._queue, [], []
-        parts = [np.empty((0, 7))]
+        parts: list[Array] = [np.empty((0, 7))]
         for links, entries in groupby(queue, _links):
             group: list[Any] = list(entries)
             parts.append(resolve(group) if links else np.array(group))

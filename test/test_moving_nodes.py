@@ -171,6 +171,8 @@ class Operator:
             beliefs.publish(IntentBelief())
 
         self.timer = ros.create_timer(0.05, stream)
+        self.health = ros.health("handover")
+        ros.until(lambda: self.health()[0] == "inputs are alive")
         self.becomes(ControlState.OPERATOR)
 
     @property
@@ -191,6 +193,7 @@ def test_offer_confirm_execute_and_reclutch_without_a_jump(ros, tmp_path, taught
     cell = Cell(ros, tmp_path, taught, direct=False)
     operator, gripper = Operator(cell, tmp_path), ActionClient(ros, GripperCommand, "operator/gripper_cmd")
     ros.until(gripper.server_is_ready)
+    ros.until(lambda: cell.result(Pending(gripper, gripper_goal(0.04, 5))))  # once the hand-over has found the gripper
     assert cell.result(Pending(gripper, gripper_goal(0.035, 5))).position == pytest.approx(0.035, abs=0.002)
     withdrawn = operator.alarm("red")
     operator.alarm("red", IntentAlarm.RETRACT)

@@ -38,7 +38,7 @@ class Latch:
     def __init__(self, task: Task, targets: int) -> None:
         self._task = task
         self.active: int | None = None
-        self.farthest = np.zeros(targets)
+        self.farthest: Array = np.zeros(targets)
 
     def advance(self, margin: Array, holds: Array, separation: Array) -> Iterator[tuple[int, int, bool]]:
         """From (T, K) arrays, the (step, target, whether it is raised) of each change.

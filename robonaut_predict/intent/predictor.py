@@ -40,7 +40,8 @@ class Predictor:
         self.belief: Array = np.zeros(0)
         self.stamp, self.stepped = 0.0, False
         self.nearest = np.inf
-        self._resampler, self._before = Resampler(model.task.step), np.full((2, 4), np.nan)
+        self._resampler = Resampler(model.task.step)
+        self._before: Array = np.full((2, 4), np.nan)
         self._restart()
         self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
 

@@ -35,7 +35,8 @@ class Resampler:
         self.reset()
 
     def reset(self) -> None:
-        self._times, self._poses = np.empty(0), np.empty((0, 7))
+        self._times: Array = np.empty(0)
+        self._poses: Array = np.empty((0, 7))
         self._origin, self._done = 0.0, 0
 
     def due(self, stamp: float) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -30,6 +30,7 @@ from .inputs import CommandFrames, Senses, targets_file
 
 EXECUTOR_SILENCE = 7.0
 """Seconds without a pose from the executor after which it is given up; it may wait 5 s for the monitor."""
+NO_EXECUTOR = "no skill_executor is running"
 
 
 class Handover(BaseNode):
@@ -69,6 +70,11 @@ class Handover(BaseNode):
 
     def dropped(self) -> Counter[str]:
         return self._senses.world.dropped
+
+    def problems(self) -> Iterator[tuple[object, str]]:
+        yield from super().problems()
+        if not self._skills.server_is_ready():
+            yield "executor", NO_EXECUTOR
 
     def close(self) -> None:
         self._abort("the hand-over is shutting down")
@@ -158,7 +164,7 @@ class Handover(BaseNode):
 
     def _confirm(self, offer_id: str) -> str:
         if not self._skills.server_is_ready():
-            raise Refused("no skill_executor is running")
+            raise Refused(NO_EXECUTOR)
         if not self._held():
             raise Refused("the hold-to-run button is not held")
         offer = self._arbiter.confirm(offer_id, time.monotonic())
