@@ -11,6 +11,7 @@ import numpy as np
 
 from . import geometry
 from .base import Array
+from .errors import Refused
 from .settings import Settings, setting
 
 HOLD, OPERATOR, EXECUTOR = range(3)
@@ -51,10 +52,6 @@ class Offer(NamedTuple):
     target: str
     skill: str
     made: float
-
-
-class Refused(Exception):
-    pass
 
 
 class Arbiter:

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .base import InputError
+from .errors import InputError
 
 
 def setting(

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import geometry
-from .base import Array, InputError, listing
+from .base import Array
+from .errors import InputError, listing
 
 TIME_JUMP = 0.5
 """A stamp this many seconds before the last one means that time started again, as in a looped bag."""

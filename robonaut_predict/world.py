@@ -5,40 +5,19 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from . import geometry
-from .base import Array, InputError
-from .settings import Settings, setting
+from .base import Array
+from .errors import InputError
+from .options import WorldSettings
 from .targets import Target, TargetPlaces
 from .transforms import MissingTransform, Transform, TransformTree, resolve
 
 Chain = tuple[list[Transform], list[Transform]]
-
-
-@dataclass(frozen=True)
-class WorldSettings(Settings):
-    ee_frame: str = setting("", "follow this TF frame instead of a pose topic")
-    fixed_frame: str = setting("", "the frame to work in; empty takes the model's, or else that of the first pose")
-    gripper_joint: str = setting("", "the gripper's joint in its JointState; empty takes the only or the first finger")
-    gripper_open: float = setting(0.04, "that joint's position when open")
-    gripper_closed: float = setting(0.0, "that joint's position when closed on nothing")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.gripper_open == self.gripper_closed:
-            raise InputError("gripper_open and gripper_closed are equal")
-
-    def opening(self, position: float) -> float:
-        """From 0 for closed to 1 for open."""
-        return (position - self.gripper_closed) / (self.gripper_open - self.gripper_closed)
-
-    def gripper_position(self, opening: float) -> float:
-        return self.gripper_closed + opening * (self.gripper_open - self.gripper_closed)
 
 
 class World:

@@ -75,7 +75,7 @@ def skill():
 def table():
     if not find_spec("mujoco"):
         pytest.skip("no MuJoCo")
-    from robonaut_predict.base import InputError
+    from robonaut_predict.errors import InputError
     from robonaut_predict.sim.tabletop import Tabletop
 
     try:

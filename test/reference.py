@@ -5,8 +5,8 @@ from pathlib import Path
 
 from robonaut_predict.arbitration import HandoverSettings
 from robonaut_predict.nodes import parameters as p
+from robonaut_predict.options import WorldSettings
 from robonaut_predict.skill.options import Limits
-from robonaut_predict.world import WorldSettings
 
 PAGE, MARK = (
     Path(__file__).parents[1] / "docs" / "reference.md",

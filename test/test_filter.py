@@ -11,9 +11,9 @@ from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.session import Session, predict_track
 from robonaut_predict.intent.training import train
 from robonaut_predict.intent.trials import Track
+from robonaut_predict.options import WorldSettings
 from robonaut_predict.sim.operator import HANDRAILS, HOME, Operator, simulate_reaches
 from robonaut_predict.targets import Target
-from robonaut_predict.world import WorldSettings
 
 LEFT, RIGHT = (target.pose for target in HANDRAILS)
 

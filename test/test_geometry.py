@@ -8,9 +8,10 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from robonaut_predict import geometry
 from robonaut_predict.geometry import IDENTITY, make_pose
+from robonaut_predict.options import WorldSettings
 from robonaut_predict.targets import Target
 from robonaut_predict.transforms import MissingTransform, Transform, TransformTree
-from robonaut_predict.world import World, WorldSettings
+from robonaut_predict.world import World
 
 poses = st.integers(0, 10**6).map(lambda seed: make_pose(*np.random.default_rng(seed).normal(size=(2, 3))))
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robonaut_predict import geometry
-from robonaut_predict.base import InputError
+from robonaut_predict.errors import InputError
 from robonaut_predict.geometry import make_pose
 from robonaut_predict.io.runs import read_runs
 from robonaut_predict.skill import motion

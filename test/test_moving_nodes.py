@@ -16,7 +16,7 @@ from robonaut_predict.srv import Confirm
 from sensor_msgs.msg import Joy
 
 from robonaut_predict import geometry
-from robonaut_predict.arbitration import Refused
+from robonaut_predict.errors import Refused
 from robonaut_predict.io.messages import pose_array, seconds_of
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes import conversions

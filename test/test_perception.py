@@ -7,7 +7,7 @@ import numpy as np
 import pictures
 import pytest
 
-from robonaut_predict.base import InputError
+from robonaut_predict.errors import InputError
 from robonaut_predict.io.images import from_message, read_image
 from robonaut_predict.perception.picking import candidates, pick_colour
 from robonaut_predict.perception.scene import Colour, Scene, pack

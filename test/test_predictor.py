@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robonaut_predict import geometry
-from robonaut_predict.base import InputError
+from robonaut_predict.errors import InputError
 from robonaut_predict.intent.features import fit_features
 from robonaut_predict.intent.options import RECALLS, TrainOptions
 from robonaut_predict.intent.predictor import Predictor

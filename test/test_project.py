@@ -45,6 +45,11 @@ def test_imports_point_one_way(path):
                 assert own >= LAYERS["nodes"] or not (top in ROS or top.endswith("_msgs")), name
 
 
+def test_help_loads_no_numpy():
+    code = "import sys, robonaut_predict.cli.main; print(*sys.modules)"
+    assert "numpy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
 def test_nodes_need_no_training_libraries():
     pytest.importorskip("rclpy")
     nodes = ["intent_predictor", "keyframe_recorder", "execution_monitor", "skill_executor", "handover"]

@@ -16,7 +16,7 @@ from robonaut_predict.msg import KeyframeEvent, KeyframeScore, NamedPoses, Verdi
 from sensor_msgs.msg import CompressedImage, Image, JointState
 
 from robonaut_predict import geometry
-from robonaut_predict.arbitration import Refused
+from robonaut_predict.errors import Refused
 from robonaut_predict.io.images import read_image
 from robonaut_predict.io.runs import read_runs, read_skill_data
 from robonaut_predict.io.scenes import write_scene

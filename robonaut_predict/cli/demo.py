@@ -6,16 +6,16 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ..base import InputError
+from ..errors import InputError
 from ..io.files import naming, new_folder
 from ..isolation import isolated_environment
 
 
 def demo(arguments: Namespace) -> None:
     os.environ.update(isolated_environment())
-    from ..arbitration import Refused
     from ..demo.intent_half import reach_for_handrails
     from ..demo.stage import Stage
+    from ..errors import Refused
     from ..nodes.client import ros
     from ..nodes.simulator import Simulator
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..base import InputError, listing
+from ..errors import InputError, listing
 from ..geometry import distance
 from ..intent.model import IntentModel
-from ..intent.options import BagTopics, ExtractOptions, TrainOptions, TuneOptions
+from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
 from ..intent.screening import leak_warnings, mislabelled
 from ..intent.session import Session, predict_track
@@ -24,7 +24,8 @@ from ..io.intent_model import load_intent_model, save_intent_model
 from ..io.playback import predict_bag, read_recording
 from ..io.reach_data import ReachData, read_reach_data, write_reach_data
 from ..io.tracks import read_targets, read_track, tidy
-from ..world import World, WorldSettings
+from ..options import BagTopics, WorldSettings
+from ..world import World
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress
 

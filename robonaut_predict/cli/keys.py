@@ -16,8 +16,7 @@ from typing import Any
 from rcl_interfaces.srv import GetParameters
 from std_srvs.srv import Trigger
 
-from ..arbitration import Refused
-from ..base import InputError, listing
+from ..errors import InputError, Refused, listing
 from ..msg import ControlState
 from ..nodes import qos
 from ..nodes.client import Client, ros

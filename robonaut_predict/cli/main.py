@@ -11,10 +11,10 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the arrays are small
 
-from ..base import InputError
-from ..intent.options import BagTopics, ExtractOptions, TrainOptions, TuneOptions
+from ..errors import InputError
+from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
+from ..options import BagTopics, WorldSettings
 from ..skill.options import LearnOptions
-from ..world import WorldSettings
 from .arguments import add_settings
 
 _MISSING = {"rclpy": "this command needs a sourced ROS 2", "mujoco": "install mujoco, the `sim` extra"}

@@ -7,17 +7,16 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
-from ..base import InputError
-from ..intent.options import BagTopics
+from ..errors import InputError
 from ..io.files import check_free, naming, write_whole
 from ..io.images import read_image
 from ..io.runs import read_runs, read_skill_data
 from ..io.scenes import read_scene, write_scene
 from ..io.skill_model import load_skill, save_skill
+from ..options import BagTopics, WorldSettings
 from ..perception.scene import MOST_OBJECTS, fit, pack, working_size
 from ..skill import monitor
 from ..skill.options import LearnOptions
-from ..world import WorldSettings
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress
 
@@ -97,7 +96,7 @@ def check(arguments: Namespace) -> int:
 
 
 def show(arguments: Namespace) -> None:
-    from ..report.skill_pages import skill_page
+    from ..report.skill_page import skill_page
     from ..report.skill_tables import skill_tables, summary
 
     skill = load_skill(arguments.model)
@@ -109,7 +108,7 @@ def show(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    from ..report.skill_tables import study_tables
+    from ..report.skill_study import study_page, study_tables
     from ..skill import evaluation
 
     found, runs = read_scene(arguments.data / "scene.yaml"), read_skill_data(arguments.data)
@@ -124,6 +123,4 @@ def evaluate(arguments: Namespace) -> None:
             print(title)
             print_table(rows)
     if arguments.report:
-        from ..report.skill_pages import study_page
-
         write_whole(arguments.report, study_page(str(arguments.data), study))

@@ -24,7 +24,7 @@ from ..nodes import qos
 from ..perception.scene import pack
 from ..report.page import Page
 from ..report.pictures import label
-from ..report.skill_pages import add_states
+from ..report.skill_page import add_states
 from ..skill.model import Skill
 from .episodes import Ending
 from .stage import Stage

@@ -11,7 +11,8 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.logging import LoggingSeverity
 from rclpy.parameter import Parameter
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..nodes import conversions, qos
 from ..nodes.base import BaseNode
 from ..nodes.client import Client

@@ -9,7 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from .. import geometry
-from ..base import Array, InputError, Progress, silent
+from ..base import Array, Progress, silent
+from ..errors import InputError
 from ..rates import interval
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker

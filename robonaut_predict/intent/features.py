@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError, listing
+from ..base import Array
+from ..errors import InputError, listing
 
 _POSITION, _ORIENTATION = ("x", "y", "z"), ("roll", "pitch", "yaw")
 _SETS = {"position": _POSITION, "orientation": _ORIENTATION, "y-yaw": ("y", "yaw"), "both": ("y", "yaw", "distance")}

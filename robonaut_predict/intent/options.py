@@ -35,16 +35,6 @@ class TrainOptions(Settings):
 
 
 @dataclass(frozen=True)
-class BagTopics(Settings):
-    pose_topic: str = setting("", "a bag's PoseStamped or Pose topic, if it has several")
-    targets_topic: str = setting("", "a bag's NamedPoses topic, if it has several")
-    image_topic: str = setting("", "a bag's Image or CompressedImage topic, if it has several")
-    gripper_topic: str = setting(
-        "", "a bag's JointState, Float32 or Float64 topic for the gripper, unless it is named gripper"
-    )
-
-
-@dataclass(frozen=True)
 class ExtractOptions(Settings):
     grasp_distance: float = setting(0.15, "metres from a target within which a grasp gets its label", 0.001, 2)
     dwell: float = setting(0.5, "without a gripper, the seconds of stillness at a target that make a grasp", 0.05, 30)

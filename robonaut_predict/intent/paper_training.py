@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..hmm.model import Hmm
 from ..hmm.training import baum_welch, fit_gaussians, tied_mixture_guess
 from .episodes import Episode, batches

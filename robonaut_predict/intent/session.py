@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import geometry
 from ..base import Array
+from ..options import WorldSettings
 from ..targets import Target
-from ..world import World, WorldSettings
+from ..world import World
 from .model import IntentModel
 from .predictor import Event, Predictor
 from .trials import Track

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from .trials import Trial
 
 STEPS_PER_REACH = 75

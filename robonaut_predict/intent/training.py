@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base import InputError, Progress, silent
+from ..base import Progress, silent
+from ..errors import InputError
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker
 from .filter import FilterModel

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from ..base import Array, InputError, Progress, silent
+from ..base import Array, Progress, silent
+from ..errors import InputError
 from ..targets import Target
 from .episodes import Episode, EpisodeMaker
 from .model import IntentModel, Support

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..perception.scene import unpack
 from .files import check_size, naming
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..base import InputError
+from ..errors import InputError
 from ..geometry import IDENTITY
 from ..intent.model import IntentModel
 from ..intent.predictor import Predictor

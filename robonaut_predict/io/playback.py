@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..intent.extraction import Recording
-from ..intent.options import BagTopics
 from ..intent.predictor import Event
 from ..intent.session import Session
 from ..intent.trials import Track
+from ..options import BagTopics
 from ..world import World
 from .bags import Bag
 from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF, TF_STATIC, deliver

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import geometry
-from ..base import InputError, listing
+from ..errors import InputError, listing
 from ..intent.trials import NO_REACH, Track, Trial
 from ..targets import Target
 from .files import naming, whole_folder

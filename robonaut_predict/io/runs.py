@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..base import Array, InputError
-from ..intent.options import BagTopics
+from ..base import Array
+from ..errors import InputError
+from ..options import BagTopics, WorldSettings
 from ..perception.scene import fit, pack, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
-from ..world import WorldSettings
 from . import documents
 from .bag_runs import read_bag_runs, trajectory_run
 from .bags import is_bag

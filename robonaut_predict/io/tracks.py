@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..intent.resampling import LONGEST_GAP
 from ..intent.trials import NO_REACH, Track
 from ..targets import MOST_TARGETS, Target

@@ -19,8 +19,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
-from ..arbitration import Refused
-from ..base import InputError
+from ..errors import InputError, Refused
 from ..settings import Settings
 
 S = TypeVar("S", bound=Settings)

@@ -8,7 +8,8 @@ from rclpy.qos import ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CompressedImage, Image
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..io.images import COMPRESSED_IMAGE, from_message, nearest
 from ..io.messages import header_stamp
 from ..transforms import TIME_JUMP

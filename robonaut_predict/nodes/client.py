@@ -16,7 +16,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
-from ..arbitration import Refused
+from ..errors import Refused
 from .actions import Pending, gripper_goal
 
 

@@ -14,7 +14,8 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Empty
 from visualization_msgs.msg import Marker
 
-from ..base import Array, InputError, listing
+from ..base import Array
+from ..errors import InputError, listing
 from ..io.messages import seconds_of
 from ..io.runs import RunWriter
 from ..io.skill_model import load_skills

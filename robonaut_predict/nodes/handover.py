@@ -14,8 +14,9 @@ from sensor_msgs.msg import Joy
 
 from .. import geometry
 from ..action import ExecuteSkill
-from ..arbitration import EXECUTOR, HOLD, JUMP, Arbiter, HandoverSettings, Refused
-from ..base import Array, InputError
+from ..arbitration import EXECUTOR, HOLD, JUMP, Arbiter, HandoverSettings
+from ..base import Array
+from ..errors import InputError, Refused
 from ..io.messages import seconds_of
 from ..msg import IntentAlarm, IntentBelief
 from ..skill.motion import may_hold

@@ -19,9 +19,10 @@ from ..base import Array
 from ..io import messages
 from ..io.tracks import read_targets
 from ..msg import NamedPoses
+from ..options import WorldSettings
 from ..targets import Target
 from ..transforms import MissingTransform
-from ..world import World, WorldSettings
+from ..world import World
 from . import qos
 from .base import BaseNode
 from .inbox import Inbox

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError, listing
+from ..base import Array
+from ..errors import InputError, listing
 from ..intent.resampling import LONGEST_GAP
 from ..intent.session import Session
 from ..io.intent_model import load_intent_model
 from ..msg import IntentAlarm, IntentBelief
-from ..world import WorldSettings
+from ..options import WorldSettings
 from . import conversions, qos
 from .base import BaseNode, Watch, run
 from .inputs import Inputs, targets_file

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..io.files import write_whole
 from ..io.images import nearest
 from ..io.runs import RunWriter

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import InputError
+from ..errors import InputError
 from ..settings import Settings, setting
 
 

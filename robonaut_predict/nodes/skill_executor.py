@@ -13,7 +13,7 @@ from rclpy.task import Future
 from std_msgs.msg import Empty
 
 from ..action import ExecuteSkill
-from ..base import listing
+from ..errors import listing
 from ..io.skill_model import load_skills
 from ..msg import Verdict
 from ..skill.execution import Execution, Goal

@@ -9,7 +9,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from .scene import fit, pack, unpack
 
 FEWEST_LANDMARKS = 6

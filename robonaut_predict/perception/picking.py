@@ -5,7 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from .blobs import Blob, find_blobs
 from .scene import Colour, fit, working_size
 

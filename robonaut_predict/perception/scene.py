@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..settings import Settings, setting
 
 MOST_OBJECTS = 16

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from .blobs import Blob, find_blobs, foreground
 from .camera import View, learn_view
 from .scene import Colour, Scene, fit, pack, unpack, working_size

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from .scene import FINGER_TRAVEL, HEIGHT, MODEL, WIDTH
 
 HOME = geometry.make_pose((0.27, 0, 0.2))

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import geometry
-from ..base import Array, InputError, listing
+from ..base import Array
+from ..errors import InputError, listing
 from ..hmm.model import log
 from ..hmm.recursions import best_path
 from .model import ActionModel, Waypoint

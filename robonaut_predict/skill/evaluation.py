@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import InputError, Progress, silent
+from ..base import Progress, silent
+from ..errors import InputError
 from ..perception.scene import Scene
 from .monitor import Verdict, check
 from .perceptual_learning import learn_perceptual

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..base import InputError, listing
+from ..errors import InputError, listing
 from ..perception.scene import Scene
 from .action_learning import learn_action
 from .model import Skill

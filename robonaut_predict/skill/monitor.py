@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..hmm.model import log
 from ..hmm.recursions import VITERBI, propagate
 from ..perception.tracker import Sighting, Tracker

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..base import InputError
+from ..errors import InputError
 from ..settings import Settings, setting
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..base import Array, InputError
+from ..base import Array
+from ..errors import InputError
 from ..perception.scene import Scene, fit, pack, working_size
 from ..perception.tracker import Perception, Sighting, Tracker, learn_perception
 from . import monitor

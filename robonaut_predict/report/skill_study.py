@@ -1,50 +1,47 @@
-"""The pages of `skill show` and `skill evaluate`."""
+"""The tables and the page of `skill evaluate`."""
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
-from ..perception.scene import pack, unpack
+from ..rates import rate
 from ..skill.evaluation import KINDS, Study
-from ..skill.model import Skill
 from .page import COLOURS, Page, figure
-from .pictures import draw_expected
-from .skill_tables import skill_tables, study_tables, summary
+from .skill_tables import Rows
 
 
-def skill_page(skill: Skill) -> str:
-    page = Page(f"Skill: {skill.name}")
-    for line in summary(skill)[1:]:
-        page.text(line)
-    add_states(page, skill)
-    for title, rows in skill_tables(skill).items():
-        page.heading(title)
-        page.table(rows)
-    return str(page)
-
-
-def add_states(page: Page, skill: Skill) -> None:
-    if not (model := skill.perceptual):
-        return
-    page.text(
-        "A typical keyframe of each state. The circles are where each object's centre may be: in the first and "
-        "the last picture, by the initial and the final conditions."
-    )
-    for i, state in enumerate(model.states):
-        image = cv2.resize(unpack(state.picture), model.perception.view.size)
-        draw_expected(
-            image,
-            model.layout,
-            {"initial": model.start, "goal": model.goal}.get(state.role, state.constraint),
-            dict(enumerate(state.origins)),
-        )
-        onward = ", ".join(
-            f"to step {j + 1} {p:.0%}" if j > i else f"stays {p:.0%}"
-            for j, p in enumerate(model.transitions[i])
-            if p >= 0.005
-        )
-        page.picture(pack(image), f"Step {i + 1}: {state.role} ({onward})")
+def study_tables(study: Study) -> dict[str, Rows]:
+    counts = {kind: sum(case.kind == kind for case in study.cases) for kind in KINDS}
+    teachers = sorted({case.teacher for case in study.cases}) if study.split_by == "teacher" else []
+    confusion = [["teacher", "classified", "was a success", "was a failure"]]
+    for teacher in [*teachers, None]:
+        for passed in (True, False):
+            confusion.append(
+                [
+                    "all" if teacher is None else teacher,
+                    "success" if passed else "no success",
+                    *(
+                        str(
+                            sum(
+                                case.kind == kind and case.passes() == passed and teacher in (None, case.teacher)
+                                for case in study.cases
+                            )
+                        )
+                        for kind in ("success", "failure")
+                    ),
+                ]
+            )
+    return {
+        f"Held out by {study.split_by}": [
+            ["sequences", "number", "judged rightly (95% interval)"],
+            *(
+                [kind, str(count), rate(round(study.right(kind) * count), count)]
+                for kind, count in counts.items()
+                if count
+            ),
+        ],
+        "Confusion table": confusion,
+    }
 
 
 def study_page(name: str, study: Study) -> str:

@@ -1,0 +1,20 @@
+"""What users are told when something cannot be done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names it and the cause."""
+
+
+class Refused(Exception):
+    """A request that cannot be met now. The message says why."""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message."""
+    shown: Sequence[str] = list(names)
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more if shown else "none"
