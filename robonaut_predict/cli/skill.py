@@ -108,7 +108,7 @@ def show(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    from ..report.skill_study import study_page, study_tables
+    from ..report.skill_study import study_tables
     from ..skill import evaluation
 
     found, runs = read_scene(arguments.data / "scene.yaml"), read_skill_data(arguments.data)
@@ -123,4 +123,6 @@ def evaluate(arguments: Namespace) -> None:
             print(title)
             print_table(rows)
     if arguments.report:
+        from ..report.skill_evaluation import study_page
+
         write_whole(arguments.report, study_page(str(arguments.data), study))
