@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, Refused
 from ..io.files import naming, new_folder
 from ..isolation import isolated_environment
 
@@ -14,10 +14,9 @@ from ..isolation import isolated_environment
 def demo(arguments: Namespace) -> None:
     os.environ.update(isolated_environment())
     from ..demo.intent_half import reach_for_handrails
-    from ..demo.stage import Stage
-    from ..errors import Refused
     from ..nodes.client import ros
     from ..nodes.simulator import Simulator
+    from ..nodes.stage import Stage
 
     with ros():
         stage = Stage(_folder(arguments.out))

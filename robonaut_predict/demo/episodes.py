@@ -18,12 +18,12 @@ from ..nodes.handover import Handover
 from ..nodes.intent_predictor import IntentPredictor
 from ..nodes.simulator import Simulator
 from ..nodes.skill_executor import SkillExecutor
+from ..nodes.stage import Stage, set_parameters
 from ..sim.operator import RATE, Operator
 from ..sim.scene import TARGETS, WORKSPACE
 from ..sim.tabletop import HOME
 from ..srv import Confirm
 from .lessons import APPROACH
-from .stage import Stage, set_parameters
 
 
 class Episode(NamedTuple):

@@ -9,8 +9,8 @@ from ..io.messages import seconds_of
 from ..msg import IntentAlarm
 from ..nodes import qos
 from ..nodes.intent_predictor import IntentPredictor
+from ..nodes.stage import Stage
 from ..sim.operator import HANDRAILS, simulate_reaches
-from .stage import Stage
 
 
 def reach_for_handrails(stage: Stage) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import threading
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from rclpy.executors import SingleThreadedExecutor
 
 from .. import geometry
 from ..base import Array
@@ -22,6 +20,7 @@ from ..io.skill_model import save_skill
 from ..io.tracks import targets_csv
 from ..nodes.keyframe_recorder import KeyframeRecorder
 from ..nodes.simulator import Simulator
+from ..nodes.stage import Stage, set_parameters
 from ..sim.operator import simulate_reaches
 from ..sim.scene import FINGER_TRAVEL, SCENES, TARGETS
 from ..sim.tabletop import HOME, Tabletop
@@ -32,7 +31,6 @@ from ..skill.learning import learn
 from ..skill.model import Skill
 from ..skill.options import LearnOptions
 from ..targets import Target
-from .stage import Stage, set_parameters
 
 APPROACH = {
     "box": geometry.make_pose((0, 0, 0.16)),
@@ -60,17 +58,8 @@ def train_predictor(stage: Stage, table: Tabletop) -> None:
 
 def teach_skills(stage: Stage, simulator: Simulator) -> list[Skill]:
     recorder = stage.start(KeyframeRecorder, output=str(stage.out / "runs"), teacher=TEACHERS[0].name)
-    # The recorder waits for a new image, so the simulator must go on meanwhile.
-    stage.spinner.remove_node(recorder)
-    aside = SingleThreadedExecutor()
-    aside.add_node(recorder)
-    thread = threading.Thread(target=aside.spin, daemon=True)
-    thread.start()
-    try:
+    with stage.aside(recorder):  # it waits for a new image, so the simulator must go on meanwhile
         folders = {name: [_demonstrate(stage, simulator, recorder, name, seed) for seed in range(4)] for name in SCENES}
-    finally:
-        aside.shutdown()
-        thread.join()
     stage.end(recorder)
     skills = []
     for name, scene in SCENES.items():

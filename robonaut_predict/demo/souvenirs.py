@@ -11,23 +11,22 @@ from typing import Any
 import cv2
 from geometry_msgs.msg import PoseStamped
 from PIL import Image as Picture
-from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import StoragePlugin, Writer
-from sensor_msgs.msg import CompressedImage, Image, JointState
+from sensor_msgs.msg import Image, JointState
 
 from ..io import messages
 from ..io.bags import KEYFRAME_EVENT, typestore
 from ..io.files import write_whole
 from ..io.images import COMPRESSED_IMAGE, from_message
 from ..msg import KeyframeEvent, NamedPoses
-from ..nodes import qos
+from ..nodes import conversions, qos
+from ..nodes.stage import Stage
 from ..perception.scene import pack
 from ..report.page import Page
 from ..report.pictures import label
 from ..report.skill_page import add_states
 from ..skill.model import Skill
 from .episodes import Ending
-from .stage import Stage
 
 _TOPICS = {
     "/ee_pose": (PoseStamped, messages.POSE_STAMPED),
@@ -70,9 +69,7 @@ class Recording(ExitStack):
 
     def _film(self, message: Image) -> None:
         image = from_message(message)
-        packed = CompressedImage(header=message.header, format="jpeg")
-        packed.data.frombytes(pack(image))
-        self._write(self._camera, serialize_message(packed))
+        self._write(self._camera, conversions.serialized_jpeg(pack(image), message.header))
         self._images += 1
         if self._images % 3 == 0:
             small = cv2.resize(image, (360, 270), interpolation=cv2.INTER_AREA)

@@ -7,7 +7,8 @@ from array import array
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
-from sensor_msgs.msg import Image
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from .. import geometry
@@ -61,3 +62,7 @@ def image(pixels: Array, seconds: float, frame: str = "") -> Image:
         step=3 * width,
         data=array("B", pixels.tobytes()),
     )
+
+
+def serialized_jpeg(jpeg: bytes, stamped: Header) -> bytes:
+    return serialize_message(CompressedImage(header=stamped, format="jpeg", data=array("B", jpeg)))

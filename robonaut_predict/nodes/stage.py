@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import LoggingSeverity
 from rclpy.parameter import Parameter
 
 from ..base import Array
 from ..errors import InputError
-from ..nodes import conversions, qos
-from ..nodes.base import BaseNode
-from ..nodes.client import Client
+from . import conversions, qos
+from .base import BaseNode
+from .client import Client
 
 N = TypeVar("N", bound=BaseNode)
 PATIENCE = 120.0
@@ -50,6 +53,20 @@ class Stage(Client):
         self._nodes.append(node)
         self.spinner.add_node(node)
         return node
+
+    @contextmanager
+    def aside(self, node: BaseNode) -> Iterator[None]:
+        """Spins a node in a thread of its own, so that it can wait for the others."""
+        self.spinner.remove_node(node)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        thread = threading.Thread(target=executor.spin, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            executor.shutdown()
+            thread.join()
 
     def end(self, *nodes: BaseNode) -> None:
         for node in nodes or self._nodes[::-1]:
