@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import Array
+from ..geometry import dot
 from .cues import POSITION_SLACK, Layout
 
 DEVIATIONS = 3.0
@@ -94,7 +95,7 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     """
     start = np.where(np.isnan(first.mean), second.mean, first.mean)
     way = np.where(np.isnan(second.mean), 0, second.mean - start)
-    share = np.clip(((frame - start) * way).sum(-1) / np.maximum((way * way).sum(-1), 1e-9), 0, 1)
+    share = np.clip(dot(frame - start, way) / np.maximum(dot(way, way), 1e-9), 0, 1)
     expected = start + share[..., None] * way
     error = np.linalg.norm(frame - expected, axis=-1)
     with np.errstate(invalid="ignore"):  # a feature with no bound has an infinite tolerance

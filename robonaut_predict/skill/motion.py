@@ -112,7 +112,7 @@ def stream(poses: Array, limits: Limits) -> Array:
         for a, b, duration in zip(poses, poses[1:], durations)
     ]
     samples = np.concatenate([poses[:1], *parts])
-    samples[1:, 3:] *= np.cumprod(np.where((samples[1:, 3:] * samples[:-1, 3:]).sum(1) < 0, -1, 1))[:, None]
+    samples[1:, 3:] *= np.cumprod(np.where(geometry.dot(samples[1:, 3:], samples[:-1, 3:]) < 0, -1, 1))[:, None]
     box = np.full(round(RAMP / PERIOD), 1 / round(RAMP / PERIOD))
     kernel = np.convolve(box, box)
     padded = np.pad(samples, ((len(kernel) - 1, len(kernel) - 1), (0, 0)), "edge")
