@@ -171,8 +171,8 @@ class Operator:
             beliefs.publish(IntentBelief())
 
         self.timer = ros.create_timer(0.05, stream)
-        self.health = ros.health("handover")
-        ros.until(lambda: self.health()[0] == "inputs are alive")
+        health = ros.health("handover")
+        ros.until(lambda: health()[0] == "inputs are alive")
         self.becomes(ControlState.OPERATOR)
 
     @property

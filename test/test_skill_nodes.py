@@ -63,13 +63,18 @@ def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
     ros.start("execution_monitor", skills=tmp_path / "cube.yaml", failed_runs=tmp_path / "failed")
     verdicts, scores = ros.listen(Verdict, "monitor/verdict"), ros.listen(KeyframeScore, "monitor/keyframe_score")
     ros.until(lambda: studio.camera.get_subscription_count() == 2)
-    while not verdicts:  # until the monitor hears the recorder
+
+    def empty_run():
         ros.call("recorder/start")
         ros.call("recorder/discard")
         ros.wait(lambda: verdicts, 2)
+        return verdicts
+
+    ros.until(empty_run)  # until the monitor hears the recorder
     runs = [studio.record(images) for images in others]
     ros.until(lambda: verdicts and verdicts[-1].run_id == runs[-1].name)
-    verdicts = verdicts[-len(runs) :]
+    empty, verdicts = verdicts[: -len(runs)], verdicts[-len(runs) :]
+    assert {(verdict.verdict, verdict.saved_run) for verdict in empty} == {(Verdict.UNKNOWN, "")}
 
     def checked(folders):
         lines = cli("skill", "check", tmp_path / "cube.yaml", *folders, "--json")[1].splitlines()
