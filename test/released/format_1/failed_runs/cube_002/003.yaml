@@ -1,0 +1,6 @@
+kind: keyframe
+format: 1
+stamp: 102.0
+targets: {}
+tracked: []
+...
