@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from robonaut_predict.intent.evaluation import hold_out
+from robonaut_predict.intent.data.trials import folds
+from robonaut_predict.intent.evaluation.comparison import hold_out
+from robonaut_predict.intent.evaluation.scoring import summarise
 from robonaut_predict.intent.options import TrainOptions
-from robonaut_predict.intent.scoring import summarise
-from robonaut_predict.intent.trials import folds
 from robonaut_predict.io.reach_data import read_reach_data
 from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches
 

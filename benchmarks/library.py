@@ -9,22 +9,22 @@ import numpy as np
 import pictures
 from hmmlearn.hmm import GMMHMM
 
-from robonaut_predict import geometry
+from robonaut_predict.core import geometry
+from robonaut_predict.core.targets import Target
 from robonaut_predict.hmm.training import baum_welch, tied_mixture_guess
-from robonaut_predict.intent.episodes import EpisodeMaker
 from robonaut_predict.intent.model import IntentModel
 from robonaut_predict.intent.options import RECALLS, TrainOptions, TuneOptions
-from robonaut_predict.intent.paper_training import fit_paper, segment
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.task import measure
-from robonaut_predict.intent.threshold_search import ThresholdSearch
-from robonaut_predict.intent.training import train
-from robonaut_predict.intent.tuning import static_errors
+from robonaut_predict.intent.training.augmentation import EpisodeMaker
+from robonaut_predict.intent.training.paper import fit_paper, segment
+from robonaut_predict.intent.training.threshold_search import ThresholdSearch
+from robonaut_predict.intent.training.train import train
+from robonaut_predict.intent.training.tuning import static_errors
 from robonaut_predict.sim.operator import simulate_reaches
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.monitor import Monitor
 from robonaut_predict.skill.options import LearnOptions
-from robonaut_predict.targets import Target
 
 from .timing import compare, seconds
 

@@ -16,9 +16,10 @@ from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
-from robonaut_predict import geometry
+from robonaut_predict.core import geometry
+from robonaut_predict.core.targets import Target
 from robonaut_predict.intent.options import TrainOptions
-from robonaut_predict.intent.training import train
+from robonaut_predict.intent.training.train import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.io.tracks import targets_csv
@@ -27,9 +28,8 @@ from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.tabletop import HOME, Tabletop
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import teach
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.options import LearnOptions
-from robonaut_predict.targets import Target
 
 DELAY, LOSS, SEED = 1.0, 0.05, 50
 _TUNSETIFF, _TAP_WITHOUT_INFO = 0x400454CA, 0x1002

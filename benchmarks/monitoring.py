@@ -10,7 +10,7 @@ from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.tabletop import Tabletop
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import DISTURBANCES, execute, teach
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.options import LearnOptions
 
 SEED = int(os.environ.get("SEED", 3_000_000))

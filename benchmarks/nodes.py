@@ -22,15 +22,15 @@ from visualization_msgs.msg import MarkerArray
 
 from robonaut_predict.intent.options import TrainOptions
 from robonaut_predict.intent.resampling import resample
-from robonaut_predict.intent.training import train
+from robonaut_predict.intent.training.train import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import header_stamp
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.nodes import conversions, qos
-from robonaut_predict.nodes.client import ros
-from robonaut_predict.nodes.inbox import Inbox
+from robonaut_predict.nodes.support import conversions, qos
+from robonaut_predict.nodes.support.client import ros
+from robonaut_predict.nodes.support.inbox import Inbox
 from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.options import LearnOptions
 
 from .timing import compare, seconds

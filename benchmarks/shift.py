@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from robonaut_predict.intent.extraction import Recording, extract
+from robonaut_predict.core.options import WorldSettings
+from robonaut_predict.intent.data.extraction import Recording, extract
 from robonaut_predict.intent.options import ExtractOptions, TrainOptions
 from robonaut_predict.intent.session import Session, predict_track
-from robonaut_predict.intent.training import train
-from robonaut_predict.options import WorldSettings
+from robonaut_predict.intent.training.train import train
 from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches, simulate_shift
 
 HOURS = 10

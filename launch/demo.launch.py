@@ -4,7 +4,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch_ros.substitutions import ExecutableInPackage
 
 from launch import LaunchDescription
-from robonaut_predict.nodes.launching import PACKAGE, isolate, rviz
+from robonaut_predict.nodes.support.launching import PACKAGE, isolate, rviz
 
 
 def build(context):

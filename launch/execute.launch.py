@@ -1,6 +1,6 @@
 """Executor and monitor, straight to the arm. It moves when the execute_skill action gets a goal."""
 
-from robonaut_predict.nodes.launching import ROBOT, describe, node, rviz
+from robonaut_predict.nodes.support.launching import ROBOT, describe, node, rviz
 
 
 def build(values):

@@ -1,6 +1,6 @@
 """The operator's whole loop. Without a model, the predictor is left to another computer."""
 
-from robonaut_predict.nodes.launching import ROBOT, describe, node, rviz
+from robonaut_predict.nodes.support.launching import ROBOT, describe, node, rviz
 
 
 def build(values):

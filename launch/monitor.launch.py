@@ -1,6 +1,6 @@
 """Verdicts on whatever sends keyframe_events. Nothing here moves."""
 
-from robonaut_predict.nodes.launching import describe, node, rviz
+from robonaut_predict.nodes.support.launching import describe, node, rviz
 
 
 def generate_launch_description():

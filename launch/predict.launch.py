@@ -1,6 +1,6 @@
 """Grasp alarms from live poses."""
 
-from robonaut_predict.nodes.launching import HAND, describe, node, rviz
+from robonaut_predict.nodes.support.launching import HAND, describe, node, rviz
 
 
 def generate_launch_description():

@@ -8,7 +8,7 @@ from pathlib import Path
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
 from launch.event_handlers import OnProcessIO
 
-from robonaut_predict.nodes.launching import HAND, describe, isolate, node, rviz
+from robonaut_predict.nodes.support.launching import HAND, describe, isolate, node, rviz
 
 INPUTS = ("ee_pose", "image", "gripper", "targets", "keyframe_events", "/tf", "/tf_static")
 

@@ -1,6 +1,6 @@
 """The keyframe recorder. Drive it with `robonaut-predict skill teach` in another terminal."""
 
-from robonaut_predict.nodes.launching import HAND, describe, node, rviz
+from robonaut_predict.nodes.support.launching import HAND, describe, node, rviz
 
 
 def generate_launch_description():

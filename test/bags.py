@@ -4,7 +4,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from robonaut_predict import geometry
+from robonaut_predict.core import geometry
 from robonaut_predict.io.bags import typestore
 
 EPOCH = 1_700_000_000

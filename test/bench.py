@@ -11,7 +11,7 @@ from ament_index_python.packages import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from robonaut_predict.nodes.client import Client
+from robonaut_predict.nodes.support.client import Client
 
 EXECUTABLES = Path(get_package_prefix("robonaut_predict")) / "lib" / "robonaut_predict"
 PATIENCE = 60

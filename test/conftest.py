@@ -11,7 +11,7 @@ os.environ.setdefault("ROBONAUT_DOMAIN_ID", str(random.SystemRandom().randrange(
 import pytest
 from hypothesis import settings
 
-from robonaut_predict.isolation import isolated_environment
+from robonaut_predict.core.isolation import isolated_environment
 
 os.environ.update(isolated_environment())
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -51,7 +51,7 @@ def reaches():
 def models(reaches):
     """By recall: a model of the handrail task, trained without the last operator."""
     from robonaut_predict.intent.options import TrainOptions
-    from robonaut_predict.intent.training import train
+    from robonaut_predict.intent.training.train import train
 
     return cache(
         lambda recall="filter": train(
@@ -65,7 +65,7 @@ def skill():
     """The generated cube-to-bowl skill."""
     import pictures
 
-    from robonaut_predict.skill.learning import learn
+    from robonaut_predict.skill.learning.learn import learn
     from robonaut_predict.skill.options import LearnOptions
 
     return learn([pictures.run(seed) for seed in range(4)], pictures.SCENE, LearnOptions("cube"))
@@ -75,7 +75,7 @@ def skill():
 def table():
     if not find_spec("mujoco"):
         pytest.skip("no MuJoCo")
-    from robonaut_predict.errors import InputError
+    from robonaut_predict.core.errors import InputError
     from robonaut_predict.sim.tabletop import Tabletop
 
     try:
@@ -93,7 +93,7 @@ def taught(table):
     from robonaut_predict.sim.scene import SCENES
     from robonaut_predict.sim.teachers import TEACHERS
     from robonaut_predict.sim.trials import teach
-    from robonaut_predict.skill.learning import learn
+    from robonaut_predict.skill.learning.learn import learn
     from robonaut_predict.skill.options import LearnOptions
 
     return cache(
@@ -109,7 +109,7 @@ def ros(tmp_path):
     pytest.importorskip("rclpy")
     from bench import Bench
 
-    from robonaut_predict.nodes.client import ros
+    from robonaut_predict.nodes.support.client import ros
 
     with ros():
         bench = Bench(tmp_path)

@@ -3,9 +3,9 @@
 from dataclasses import fields
 from pathlib import Path
 
-from robonaut_predict.arbitration import HandoverSettings
-from robonaut_predict.nodes import parameters as p
-from robonaut_predict.options import WorldSettings
+from robonaut_predict.core.options import WorldSettings
+from robonaut_predict.handover.arbitration import HandoverSettings
+from robonaut_predict.nodes.support import parameters as p
 from robonaut_predict.skill.options import Limits
 
 PAGE, MARK = (

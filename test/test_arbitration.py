@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robonaut_predict import geometry
-from robonaut_predict.arbitration import EXECUTOR, HOLD, OPERATOR, Arbiter, HandoverSettings
-from robonaut_predict.errors import Refused
-from robonaut_predict.geometry import make_pose
+from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import Refused
+from robonaut_predict.core.geometry import make_pose
+from robonaut_predict.handover.arbitration import EXECUTOR, HOLD, OPERATOR, Arbiter, HandoverSettings
 
 ARM, FAR = make_pose((0.4, 0, 0.3), (0, 0, 1)), make_pose((0, 0.5, 0), (1, 0, 0))
 

@@ -10,10 +10,10 @@ import bags
 import numpy as np
 import pytest
 
-from robonaut_predict import geometry
+from robonaut_predict.core import geometry
+from robonaut_predict.intent.data.trials import Track
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.resampling import resample
-from robonaut_predict.intent.trials import Track
 from robonaut_predict.io.bags import DEFINITIONS, Bag
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.reach_data import read_reach_data

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robonaut_predict.errors import InputError
+from robonaut_predict.core.errors import InputError
 from robonaut_predict.intent.options import RECALLS
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.io import documents, files, tables

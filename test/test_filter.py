@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robonaut_predict import geometry
+from robonaut_predict.core import geometry
+from robonaut_predict.core.options import WorldSettings
+from robonaut_predict.core.targets import Target
+from robonaut_predict.intent.data.trials import Track
 from robonaut_predict.intent.options import TrainOptions
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.intent.session import Session, predict_track
-from robonaut_predict.intent.training import train
-from robonaut_predict.intent.trials import Track
-from robonaut_predict.options import WorldSettings
+from robonaut_predict.intent.training.train import train
 from robonaut_predict.sim.operator import HANDRAILS, HOME, Operator, simulate_reaches
-from robonaut_predict.targets import Target
 
 LEFT, RIGHT = (target.pose for target in HANDRAILS)
 

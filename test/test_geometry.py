@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
 
-from robonaut_predict import geometry
-from robonaut_predict.geometry import IDENTITY, make_pose
-from robonaut_predict.options import WorldSettings
-from robonaut_predict.targets import Target
-from robonaut_predict.transforms import MissingTransform, Transform, TransformTree
-from robonaut_predict.world import World
+from robonaut_predict.core import geometry
+from robonaut_predict.core.geometry import IDENTITY, make_pose
+from robonaut_predict.core.options import WorldSettings
+from robonaut_predict.core.targets import Target
+from robonaut_predict.core.transforms import MissingTransform, Transform, TransformTree
+from robonaut_predict.core.world import World
 
 poses = st.integers(0, 10**6).map(lambda seed: make_pose(*np.random.default_rng(seed).normal(size=(2, 3))))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal, norm
 
-from robonaut_predict.errors import InputError
+from robonaut_predict.core.errors import InputError
 from robonaut_predict.hmm.model import Hmm, log
 from robonaut_predict.hmm.recursions import FORWARD, VITERBI, SlidingWindows, best_path, switching_filter
 from robonaut_predict.hmm.training import baum_welch, tied_mixture_guess

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from robonaut_predict.intent.data.screening import leak_warnings
+from robonaut_predict.intent.data.trials import Track, folds
 from robonaut_predict.intent.options import RECALLS, TuneOptions
-from robonaut_predict.intent.screening import leak_warnings
-from robonaut_predict.intent.trials import Track, folds
-from robonaut_predict.intent.tuning import design_point, tune
+from robonaut_predict.intent.training.tuning import design_point, tune
 from robonaut_predict.io.reach_data import ReachData, write_reach_data
 from robonaut_predict.io.tracks import track_csv
 

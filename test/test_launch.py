@@ -13,7 +13,7 @@ from robonaut_predict.msg import IntentAlarm
 
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.nodes import conversions
+from robonaut_predict.nodes.support import conversions
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="no ros2 command")
 

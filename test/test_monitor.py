@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.monitor import Monitor, check
 from robonaut_predict.skill.options import LearnOptions
 

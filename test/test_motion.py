@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robonaut_predict import geometry
-from robonaut_predict.errors import InputError
-from robonaut_predict.geometry import make_pose
+from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import InputError
+from robonaut_predict.core.geometry import make_pose
 from robonaut_predict.io.runs import read_runs
-from robonaut_predict.skill import motion
-from robonaut_predict.skill.action_learning import likeliest_path
-from robonaut_predict.skill.execution import Execution, Goal
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.execution import motion
+from robonaut_predict.skill.execution.execution import Execution, Goal
+from robonaut_predict.skill.learning.action import likeliest_path
+from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.trajectories import simplify, steady_constraints, straying
 from robonaut_predict.skill.monitor import Score, Verdict
 from robonaut_predict.skill.options import LearnOptions, Limits
 from robonaut_predict.skill.runs import Keyframe, Run, RunInfo
-from robonaut_predict.skill.trajectories import simplify, steady_constraints, straying
 
 LIMITS = Limits((-1, -1, 0, 1, 1, 1), max_speed=0.5)
 PICK = [((0, 0, 0.2), 1), ((0, 0, 0.1), 1), ((0, 0, 0.02), 0.5), ((0, 0, 0.1), 0.5)]  # it passes one pose twice

@@ -15,12 +15,12 @@ from robonaut_predict.msg import ControlState, IntentAlarm, IntentBelief, Verdic
 from robonaut_predict.srv import Confirm
 from sensor_msgs.msg import Joy
 
-from robonaut_predict import geometry
-from robonaut_predict.errors import Refused
+from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import Refused
 from robonaut_predict.io.messages import pose_array, seconds_of
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.nodes import conversions
-from robonaut_predict.nodes.actions import Pending, gripper_goal
+from robonaut_predict.nodes.support import conversions
+from robonaut_predict.nodes.support.actions import Pending, gripper_goal
 from robonaut_predict.sim.scene import WORKSPACE
 from robonaut_predict.sim.tabletop import HOME
 

@@ -7,11 +7,11 @@ import numpy as np
 import pictures
 import pytest
 
-from robonaut_predict.errors import InputError
+from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.images import from_message, read_image
-from robonaut_predict.perception.picking import candidates, pick_colour
+from robonaut_predict.perception.hue.picking import candidates, pick_colour
+from robonaut_predict.perception.hue.tracker import Tracker, learn_perception
 from robonaut_predict.perception.scene import Colour, Scene, pack
-from robonaut_predict.perception.tracker import Tracker, learn_perception
 
 
 def message(pixels, encoding, padding=0):

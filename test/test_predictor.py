@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robonaut_predict import geometry
-from robonaut_predict.errors import InputError
-from robonaut_predict.intent.features import fit_features
+from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import InputError
+from robonaut_predict.core.rates import interval
+from robonaut_predict.intent.data.trials import Track, folds
+from robonaut_predict.intent.methods.features import fit_features
+from robonaut_predict.intent.methods.paper import ViterbiRule
 from robonaut_predict.intent.options import RECALLS, TrainOptions
 from robonaut_predict.intent.predictor import Predictor
-from robonaut_predict.intent.recalls import ViterbiRule
-from robonaut_predict.intent.thresholds import threshold_for
-from robonaut_predict.intent.training import train
-from robonaut_predict.intent.trials import Track, folds
-from robonaut_predict.rates import interval
+from robonaut_predict.intent.training.thresholds import threshold_for
+from robonaut_predict.intent.training.train import train
 
 each_recall = pytest.mark.parametrize("recall", RECALLS)
 

@@ -29,6 +29,8 @@ LAYERS = {
     "skill": 2,
     "hmm": 1,
     "perception": 1,
+    "handover": 1,
+    "core": 0,
 }
 ROS = {"rclpy", "launch", "launch_ros", "msg", "srv", "action"}
 
@@ -69,7 +71,7 @@ def test_nodes_need_no_training_libraries():
 def test_the_reference_has_every_parameter_topic_and_error():
     text = reference.PAGE.read_text()
     assert text == reference.page()
-    nodes = "".join(path.read_text() for path in (SOURCE / "nodes").glob("*.py"))
+    nodes = "".join(path.read_text() for path in (SOURCE / "nodes").rglob("*.py"))
     names = re.findall(
         r'(?:create_publisher|create_subscription|create_service|Inbox|Canvas|trigger|ActionClient)\([^")]*"([\w/]+)"',
         nodes,
@@ -90,7 +92,9 @@ def test_links_and_commands_in_the_docs_are_real(page):
     for name, arguments in re.findall(r"ros2 launch robonaut_predict (\S+\.py)([^`\n]*)", text):
         known = (ROOT / "launch" / name).read_text()
         shared = dict(
-            re.findall(r"^(HAND|ROBOT) = (.*)", (SOURCE / "nodes" / "launching.py").read_text(), re.MULTILINE)
+            re.findall(
+                r"^(HAND|ROBOT) = (.*)", (SOURCE / "nodes" / "support" / "launching.py").read_text(), re.MULTILINE
+            )
         )
         for group in ("ROBOT", "HAND"):
             known = known.replace(f"*{group}", shared[group])

@@ -5,7 +5,7 @@ import pytest
 from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import execute, teach
-from robonaut_predict.skill.learning import learn
+from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.monitor import check
 from robonaut_predict.skill.options import LearnOptions
 

@@ -15,13 +15,13 @@ from geometry_msgs.msg import PoseStamped
 from robonaut_predict.msg import KeyframeEvent, KeyframeScore, NamedPoses, Verdict
 from sensor_msgs.msg import CompressedImage, Image, JointState
 
-from robonaut_predict import geometry
-from robonaut_predict.errors import Refused
+from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import Refused
 from robonaut_predict.io.images import read_image
 from robonaut_predict.io.runs import read_runs, read_skill_data
 from robonaut_predict.io.scenes import write_scene
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.nodes import conversions
+from robonaut_predict.nodes.support import conversions
 from robonaut_predict.perception.scene import pack
 
 GOOD = pictures.images(20)

@@ -11,7 +11,7 @@ import cv2
 import pytest
 
 from robonaut_predict.io.runs import RunWriter
-from robonaut_predict.perception.picking import candidates
+from robonaut_predict.perception.hue.picking import candidates
 from robonaut_predict.sim.operator import simulate_shift
 from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.teachers import TEACHERS

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import TypeVar
 
-from ..settings import Settings
+from ..core.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 

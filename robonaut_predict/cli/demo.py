@@ -6,17 +6,17 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import InputError, Refused
+from ..core.errors import InputError, Refused
+from ..core.isolation import isolated_environment
 from ..io.files import naming, new_folder
-from ..isolation import isolated_environment
 
 
 def demo(arguments: Namespace) -> None:
     os.environ.update(isolated_environment())
     from ..demo.intent_half import reach_for_handrails
-    from ..nodes.client import ros
     from ..nodes.simulator import Simulator
-    from ..nodes.stage import Stage
+    from ..nodes.support.client import ros
+    from ..nodes.support.stage import Stage
 
     with ros():
         stage = Stage(_folder(arguments.out))
@@ -29,14 +29,14 @@ def demo(arguments: Namespace) -> None:
                     f"That was the intent half alone: {error}" + "; install mujoco" * isinstance(error, ImportError)
                 )
                 return
-            from ..demo import episodes, lessons, souvenirs
+            from ..demo import artifacts, episodes, lessons
 
             lessons.train_predictor(stage, simulator.table)
             skills = lessons.teach_skills(stage, simulator)
             play = episodes.Play(stage, simulator)
-            with souvenirs.Recording(stage, lambda: simulator.table.time, lambda: play.caption) as recording:
+            with artifacts.Recording(stage, lambda: simulator.table.time, lambda: play.caption) as recording:
                 endings = [play.run(episode) for episode in episodes.EPISODES]
-            souvenirs.write_report(stage, skills, endings, recording.animation())
+            artifacts.write_report(stage, skills, endings, recording.animation())
             stage.say(
                 f"Open {stage.out / 'report.html'}. To see the alarms again: robonaut-predict intent predict "
                 f"{stage.out / 'intent.yaml'} {stage.out / 'bag'}"

@@ -10,28 +10,28 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, listing
-from ..geometry import distance
+from ..core.errors import InputError, listing
+from ..core.geometry import distance
+from ..core.options import BagTopics, WorldSettings
+from ..core.world import World
+from ..intent.data.screening import leak_warnings, mislabelled
+from ..intent.data.trials import Trial
 from ..intent.model import IntentModel
 from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
-from ..intent.screening import leak_warnings, mislabelled
 from ..intent.session import Session, predict_track
-from ..intent.trials import Trial
 from ..io.bags import Bag, is_bag
 from ..io.files import check_free, naming, write_whole
 from ..io.intent_model import load_intent_model, save_intent_model
 from ..io.playback import predict_bag, read_recording
 from ..io.reach_data import ReachData, read_reach_data, write_reach_data
 from ..io.tracks import read_targets, read_track, tidy
-from ..options import BagTopics, WorldSettings
-from ..world import World
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress
 
 
 def extract(arguments: Namespace) -> None:
-    from ..intent import extraction
+    from ..intent.data import extraction
 
     check_free(arguments.output, None)
     if len(arguments.operator) not in (0, 1, len(arguments.bags)):
@@ -92,20 +92,20 @@ def simulate(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    from ..intent import training
+    from ..intent.training.train import train as train_model
 
     options = settings_from(arguments, TrainOptions)
     check_free(arguments.output, arguments.force)
     data = _read_screened(arguments.data)
     with naming(arguments.data):
-        model = training.train(data.trials, data.targets, options, progress)
+        model = train_model(data.trials, data.targets, options, progress)
     save_intent_model(arguments.output, replace(model, frame=data.frame))
     print(f"wrote {arguments.output}: recall {model.recall}, {len(model.targets)} targets")
     _print_support(model, options.false_alarm_rate)
 
 
 def _print_support(model: IntentModel, rate: float | None = None) -> None:
-    from ..rates import interval
+    from ..core.rates import interval
 
     assert model.support
     count, false, missed = model.support.reaches, model.support.false_alarms, model.support.missed
@@ -198,16 +198,16 @@ def _report_dropped(path: Path, dropped: Counter[str]) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    from ..intent import evaluation
+    from ..intent.evaluation import comparison
     from ..report.intent_tables import results_table
 
     options = settings_from(arguments, TrainOptions)
     data = _read_screened(arguments.data)
     with naming(arguments.data):
-        found = evaluation.evaluate(data.trials, data.targets, options, progress)
+        found = comparison.evaluate(data.trials, data.targets, options, progress)
     if arguments.json:
         for method, result in found.results.items():
-            print_json(recall=method, split_by=found.split_by, **evaluation.figures(result), warnings=found.warnings)
+            print_json(recall=method, split_by=found.split_by, **comparison.figures(result), warnings=found.warnings)
     else:
         print(f"Held out by {found.split_by}, with 95% intervals:")
         print_table(results_table(found))
@@ -218,7 +218,7 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def tune(arguments: Namespace) -> None:
-    from ..intent import tuning
+    from ..intent.training import tuning
     from ..report.intent_tables import tuning_tables
 
     options = settings_from(arguments, TuneOptions)

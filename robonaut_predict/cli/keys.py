@@ -16,10 +16,10 @@ from typing import Any
 from rcl_interfaces.srv import GetParameters
 from std_srvs.srv import Trigger
 
-from ..errors import InputError, Refused, listing
+from ..core.errors import InputError, Refused, listing
 from ..msg import ControlState
-from ..nodes import qos
-from ..nodes.client import Client, ros
+from ..nodes.support import qos
+from ..nodes.support.client import Client, ros
 from ..srv import Confirm
 
 Actions = dict[str, tuple[str, Callable[[], str]]]

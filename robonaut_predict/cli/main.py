@@ -11,9 +11,9 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the arrays are small
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.options import BagTopics, WorldSettings
 from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
-from ..options import BagTopics, WorldSettings
 from ..skill.options import LearnOptions
 from .arguments import add_settings
 

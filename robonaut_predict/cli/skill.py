@@ -7,13 +7,13 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.options import BagTopics, WorldSettings
 from ..io.files import check_free, naming, write_whole
 from ..io.images import read_image
 from ..io.runs import read_runs, read_skill_data
 from ..io.scenes import read_scene, write_scene
 from ..io.skill_model import load_skill, save_skill
-from ..options import BagTopics, WorldSettings
 from ..perception.scene import MOST_OBJECTS, fit, pack, working_size
 from ..skill import monitor
 from ..skill.options import LearnOptions
@@ -22,7 +22,7 @@ from .output import note, print_json, print_table, progress
 
 
 def scene(arguments: Namespace) -> None:
-    from ..perception.picking import pick_colour
+    from ..perception.hue.picking import pick_colour
     from ..report.pictures import scene_preview
 
     image, colours = read_image(arguments.image), {}
@@ -52,7 +52,8 @@ def scene(arguments: Namespace) -> None:
 
 def learn(arguments: Namespace) -> None:
     from ..report.skill_tables import summary
-    from ..skill import learning
+    from ..skill.learning.learn import MOST_RUNS
+    from ..skill.learning.learn import learn as learn_skill
 
     options = settings_from(arguments, LearnOptions)
     check_free(arguments.output, arguments.force)
@@ -61,11 +62,11 @@ def learn(arguments: Namespace) -> None:
     paths = list({path.resolve(): path for path in arguments.inputs}.values())
     if len(paths) < len(arguments.inputs):
         note("a run that was given more than once counts once")
-    if len(paths) > learning.MOST_RUNS:
-        raise InputError(f"{len(paths)} demonstrations are over the limit of {learning.MOST_RUNS}")
+    if len(paths) > MOST_RUNS:
+        raise InputError(f"{len(paths)} demonstrations are over the limit of {MOST_RUNS}")
     runs = [run for path in progress(paths, len(paths), "reading") for run in read_runs(path, *sources)]
     skipped = [run.source for run in runs if run.info.stopped]
-    skill = learning.learn(
+    skill = learn_skill(
         [run for run in runs if not run.info.stopped],
         found,
         replace(options, name=options.name or arguments.output.stem),
@@ -109,7 +110,7 @@ def show(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     from ..report.skill_study import study_tables
-    from ..skill import evaluation
+    from ..skill.monitoring import evaluation
 
     found, runs = read_scene(arguments.data / "scene.yaml"), read_skill_data(arguments.data)
     with naming(arguments.data):

@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from sensor_msgs.msg import Image
 
-from .. import geometry
-from ..base import Array
+from ..core import geometry
+from ..core.types import Array
 from ..io.images import from_message
 from ..msg import ControlState, IntentAlarm, Verdict
-from ..nodes import conversions, qos
 from ..nodes.execution_monitor import ExecutionMonitor
 from ..nodes.handover import Handover
 from ..nodes.intent_predictor import IntentPredictor
 from ..nodes.simulator import Simulator
 from ..nodes.skill_executor import SkillExecutor
-from ..nodes.stage import Stage, set_parameters
+from ..nodes.support import conversions, qos
+from ..nodes.support.stage import Stage, set_parameters
 from ..sim.operator import RATE, Operator
 from ..sim.scene import TARGETS, WORKSPACE
 from ..sim.tabletop import HOME

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from ..intent.options import TrainOptions
-from ..intent.training import train
+from ..intent.training.train import train
 from ..io.intent_model import save_intent_model
 from ..io.messages import seconds_of
 from ..msg import IntentAlarm
-from ..nodes import qos
 from ..nodes.intent_predictor import IntentPredictor
-from ..nodes.stage import Stage
+from ..nodes.support import qos
+from ..nodes.support.stage import Stage
 from ..sim.operator import HANDRAILS, simulate_reaches
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
+from ..core import geometry
+from ..core.targets import Target
+from ..core.types import Array
 from ..intent.options import TrainOptions
-from ..intent.training import train
+from ..intent.training.train import train
 from ..io.files import write_whole
 from ..io.intent_model import save_intent_model
 from ..io.reach_data import ReachData, write_reach_data
@@ -20,17 +21,16 @@ from ..io.skill_model import save_skill
 from ..io.tracks import targets_csv
 from ..nodes.keyframe_recorder import KeyframeRecorder
 from ..nodes.simulator import Simulator
-from ..nodes.stage import Stage, set_parameters
+from ..nodes.support.stage import Stage, set_parameters
 from ..sim.operator import simulate_reaches
 from ..sim.scene import FINGER_TRAVEL, SCENES, TARGETS
 from ..sim.tabletop import HOME, Tabletop
 from ..sim.teachers import TEACHERS
 from ..sim.trials import GUIDED
-from ..skill import motion
-from ..skill.learning import learn
+from ..skill.execution import motion
+from ..skill.learning.learn import learn
 from ..skill.model import Skill
 from ..skill.options import LearnOptions
-from ..targets import Target
 
 APPROACH = {
     "box": geometry.make_pose((0, 0, 0.16)),

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base import Array
-from ..geometry import dot
+from ..core.geometry import dot
+from ..core.types import Array
 
 
 def log(probabilities: Array) -> Array:

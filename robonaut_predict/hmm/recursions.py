@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import Array
+from ..core.types import Array
 from .model import Hmm, log
 
 VITERBI = np.maximum

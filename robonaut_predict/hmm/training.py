@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from hmmlearn.base import BaseHMM, ConvergenceMonitor
 
-from ..base import Array
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.types import Array
 from .model import Hmm
 
 _SMALLEST = 1e-100  # of a frame's likelihoods relative to its best: keeps a left-right path from underflowing

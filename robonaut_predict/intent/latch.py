@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import Array
+from ..core.types import Array
 from .task import Task
 
 

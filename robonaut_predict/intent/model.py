@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..base import Array
-from ..targets import Target
-from .filter import FilterModel, FilterRecall
+from ..core.targets import Target
+from ..core.types import Array
 from .latch import Evidence
-from .recalls import PAPER_RECALLS, PaperModel
+from .methods.filter import FilterModel, FilterRecall
+from .methods.paper import PAPER_RECALLS, PaperModel
 from .task import Task
 
 

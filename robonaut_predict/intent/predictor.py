@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from .filter import FilterRecall
+from ..core import geometry
+from ..core.types import Array
 from .latch import Latch
+from .methods.filter import FilterRecall
 from .model import IntentModel
 from .resampling import Resampler, Steps
 

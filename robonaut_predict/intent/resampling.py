@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..transforms import TIME_JUMP
-from .trials import Track
+from ..core import geometry
+from ..core.transforms import TIME_JUMP
+from ..core.types import Array
+from .data.trials import Track
 
 LONGEST_GAP = 1.0
 """Seconds. A shorter gap is bridged by a straight line; after a longer one the stream starts afresh."""

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..options import WorldSettings
-from ..targets import Target
-from ..world import World
+from ..core import geometry
+from ..core.options import WorldSettings
+from ..core.targets import Target
+from ..core.types import Array
+from ..core.world import World
+from .data.trials import Track
 from .model import IntentModel
 from .predictor import Event, Predictor
-from .trials import Track
 
 GRIP = 0.1
 """The share of its travel by which the gripper must turn back to count as closing, or as opening."""

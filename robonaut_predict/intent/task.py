@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError
-from .trials import Trial
+from ..core import geometry
+from ..core.errors import InputError
+from ..core.types import Array
+from .data.trials import Trial
 
 STEPS_PER_REACH = 75
 LEVER = 0.25

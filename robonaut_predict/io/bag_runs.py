@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError
-from ..intent.trials import Track
-from ..options import BagTopics, WorldSettings
+from ..core import geometry
+from ..core.errors import InputError
+from ..core.options import BagTopics, WorldSettings
+from ..core.types import Array
+from ..core.world import World
+from ..intent.data.trials import Track
 from ..perception.scene import fit, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
-from ..world import World
 from .bags import KEYFRAME_EVENT, Bag
 from .images import COMPRESSED_IMAGE, IMAGE, MAX_SKEW, from_message, nearest
 from .messages import deliver, header_stamp, seconds_of

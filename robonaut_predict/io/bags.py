@@ -17,7 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .documents import read_yaml
 from .files import natural_order
 from .messages import NAMED_POSES, TF

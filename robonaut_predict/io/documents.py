@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 import yaml
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .files import check_size, naming, write_whole
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from ..base import Array
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.types import Array
 from ..perception.scene import unpack
 from .files import check_size, naming
 

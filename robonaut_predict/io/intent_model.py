@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..geometry import IDENTITY
+from ..core.errors import InputError
+from ..core.geometry import IDENTITY
 from ..intent.model import IntentModel
 from ..intent.predictor import Predictor
 from . import documents

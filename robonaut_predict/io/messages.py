@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from ..transforms import Transform
-from ..world import World
+from ..core.transforms import Transform
+from ..core.types import Array
+from ..core.world import World
 
 POSE_STAMPED, POSE = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/Pose"
 TF, TF_STATIC = "tf2_msgs/msg/TFMessage", "static"

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import Array
-from ..errors import InputError
-from ..intent.extraction import Recording
+from ..core.errors import InputError
+from ..core.options import BagTopics
+from ..core.types import Array
+from ..core.world import World
+from ..intent.data.extraction import Recording
+from ..intent.data.trials import Track
 from ..intent.predictor import Event
 from ..intent.session import Session
-from ..intent.trials import Track
-from ..options import BagTopics
-from ..world import World
 from .bags import Bag
 from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF, TF_STATIC, deliver
 from .tracks import mend_times, tidy

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry
-from ..errors import InputError, listing
-from ..intent.trials import NO_REACH, Track, Trial
-from ..targets import Target
+from ..core import geometry
+from ..core.errors import InputError, listing
+from ..core.targets import Target
+from ..intent.data.trials import NO_REACH, Track, Trial
 from .files import naming, whole_folder
 from .tables import Table, to_csv
 from .tracks import read_targets, read_track, targets_csv, tidy, track_csv

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..base import Array
-from ..errors import InputError
-from ..options import BagTopics, WorldSettings
+from ..core.errors import InputError
+from ..core.options import BagTopics, WorldSettings
+from ..core.types import Array
 from ..perception.scene import fit, pack, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents

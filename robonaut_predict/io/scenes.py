@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..perception.scene import MOST_OBJECTS, Colour, Scene
 from .documents import read_yaml
 from .files import naming, write_whole

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..perception.scene import unpack
 from ..skill.model import Skill
 from ..skill.monitor import Monitor

@@ -11,7 +11,7 @@ from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .files import check_size
 
 MOST_MEGABYTES = 1000

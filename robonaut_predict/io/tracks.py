@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError
+from ..core import geometry
+from ..core.errors import InputError
+from ..core.targets import MOST_TARGETS, Target
+from ..core.transforms import TIME_JUMP
+from ..core.types import Array
+from ..intent.data.trials import NO_REACH, Track
 from ..intent.resampling import LONGEST_GAP
-from ..intent.trials import NO_REACH, Track
-from ..targets import MOST_TARGETS, Target
-from ..transforms import TIME_JUMP
 from .files import naming
 from .tables import Table, to_csv
 

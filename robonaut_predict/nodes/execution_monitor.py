@@ -14,8 +14,8 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Empty
 from visualization_msgs.msg import Marker
 
-from ..base import Array
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
+from ..core.types import Array
 from ..io.messages import seconds_of
 from ..io.runs import RunWriter
 from ..io.skill_model import load_skills
@@ -26,11 +26,11 @@ from ..report.pictures import overlay
 from ..skill.model import PerceptualModel
 from ..skill.monitor import Monitor, Score, Verdict
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, RunInfo
-from . import conversions, qos
-from .base import BaseNode, run
-from .camera import Camera
-from .markers import BLUE, ORANGE, ROWS, WHITE, Canvas
-from .parameters import MonitorParameters, SkillsParameters
+from .support import conversions, qos
+from .support.base import BaseNode, run
+from .support.camera import Camera
+from .support.markers import BLUE, ORANGE, ROWS, WHITE, Canvas
+from .support.parameters import MonitorParameters, SkillsParameters
 
 NEXT_FRAME = 0.6
 """Seconds that a keyframe waits for an image stamped after it."""

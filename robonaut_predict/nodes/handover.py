@@ -12,22 +12,22 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionClient
 from sensor_msgs.msg import Joy
 
-from .. import geometry
 from ..action import ExecuteSkill
-from ..arbitration import EXECUTOR, HOLD, JUMP, Arbiter, HandoverSettings
-from ..base import Array
-from ..errors import InputError, Refused
+from ..core import geometry
+from ..core.errors import InputError, Refused
+from ..core.transforms import MissingTransform
+from ..core.types import Array
+from ..handover.arbitration import EXECUTOR, HOLD, JUMP, Arbiter, HandoverSettings
 from ..io.messages import seconds_of
 from ..msg import IntentAlarm, IntentBelief
-from ..skill.motion import may_hold
+from ..skill.execution.motion import may_hold
 from ..srv import Confirm
-from ..transforms import MissingTransform
-from . import conversions, qos
-from .actions import Pending
-from .base import BaseNode, answer, run
-from .control_display import ControlDisplay
-from .grip_relay import GripRelay
-from .inputs import CommandFrames, Senses, targets_file
+from .support import conversions, qos
+from .support.actions import Pending
+from .support.base import BaseNode, answer, run
+from .support.control_display import ControlDisplay
+from .support.grip_relay import GripRelay
+from .support.inputs import CommandFrames, Senses, targets_file
 
 EXECUTOR_SILENCE = 7.0
 """Seconds without a pose from the executor after which it is given up; it may wait 5 s for the monitor."""

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError, listing
+from ..core import geometry
+from ..core.errors import InputError, listing
+from ..core.options import WorldSettings
+from ..core.types import Array
 from ..intent.resampling import LONGEST_GAP
 from ..intent.session import Session
 from ..io.intent_model import load_intent_model
 from ..msg import IntentAlarm, IntentBelief
-from ..options import WorldSettings
-from . import conversions, qos
-from .base import BaseNode, Watch, run
-from .inputs import Inputs, targets_file
-from .markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
-from .parameters import PredictorParameters
+from .support import conversions, qos
+from .support.base import BaseNode, Watch, run
+from .support.inputs import Inputs, targets_file
+from .support.markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
+from .support.parameters import PredictorParameters
 
 BATCH = 0.0125
 """Seconds between looks at the inbox, and so the most that an alarm waits."""

@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError
+from ..core import geometry
+from ..core.errors import InputError
+from ..core.types import Array
 from ..io.files import write_whole
 from ..io.images import nearest
 from ..io.runs import RunWriter
 from ..msg import KeyframeEvent
 from ..perception.scene import pack
-from ..skill.motion import Stop, filtered
+from ..skill.execution.motion import Stop, filtered
 from ..skill.runs import Keyframe, RunInfo
-from . import conversions, qos
-from .base import BaseNode, run
-from .camera import Camera
-from .inputs import Senses, targets_file
-from .parameters import RecordingParameters
+from .support import conversions, qos
+from .support.base import BaseNode, run
+from .support.camera import Camera
+from .support.inputs import Senses, targets_file
+from .support.parameters import RecordingParameters
 
 NEXT_FRAME = 0.25
 """Seconds to wait for an image taken after the request, before making do with the one before."""

@@ -13,15 +13,15 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
 from tf2_msgs.msg import TFMessage
 
-from .. import geometry
+from ..core import geometry
 from ..msg import NamedPoses
 from ..sim.scene import FINGER_TRAVEL, TARGETS
 from ..sim.tabletop import Tabletop
 from ..sim.trials import TICK, Disturbance
-from . import conversions, qos
-from .base import BaseNode, run
-from .markers import Canvas
-from .parameters import EpisodeParameters, SimulatorParameters
+from .support import conversions, qos
+from .support.base import BaseNode, run
+from .support.markers import Canvas
+from .support.parameters import EpisodeParameters, SimulatorParameters
 
 FRAME = "world"
 TAG_EVERY = 4

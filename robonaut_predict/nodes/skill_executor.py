@@ -13,17 +13,17 @@ from rclpy.task import Future
 from std_msgs.msg import Empty
 
 from ..action import ExecuteSkill
-from ..errors import listing
+from ..core.errors import listing
 from ..io.skill_model import load_skills
 from ..msg import Verdict
-from ..skill.execution import Execution, Goal
-from ..skill.motion import Stop
+from ..skill.execution.execution import Execution, Goal
+from ..skill.execution.motion import Stop
 from ..skill.options import Limits
-from . import qos
-from .base import BaseNode, run
-from .markers import BLUE, GREY, Canvas, faded
-from .parameters import ExecutorParameters, SkillsParameters
-from .robot import RosRobot
+from .support import qos
+from .support.base import BaseNode, run
+from .support.markers import BLUE, GREY, Canvas, faded
+from .support.parameters import ExecutorParameters, SkillsParameters
+from .support.robot import RosRobot
 
 PREVIEW_SHOWN = 10.0
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..base import Array
-from ..errors import InputError
-from ..settings import Settings, setting
+from ..core.errors import InputError
+from ..core.settings import Settings, setting
+from ..core.types import Array
 
 MOST_OBJECTS = 16
 WORKING_WIDTH = 640

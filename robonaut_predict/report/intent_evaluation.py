@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..intent.evaluation import Evaluation, Result
-from ..intent.scoring import summarise
+from ..intent.evaluation.comparison import Evaluation, Result
+from ..intent.evaluation.scoring import summarise
 from .intent_tables import results_table, seconds
 from .page import COLOURS, Page, figure, plain
 

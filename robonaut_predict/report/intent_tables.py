@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..intent.evaluation import Evaluation
+from ..core.rates import rate
+from ..intent.evaluation.comparison import Evaluation
+from ..intent.evaluation.scoring import Summary, summarise
 from ..intent.model import IntentModel
-from ..intent.scoring import Summary, summarise
-from ..intent.threshold_search import Search
-from ..intent.tuning import WINDOWED, Tuning
-from ..rates import rate
+from ..intent.training.threshold_search import Search
+from ..intent.training.tuning import WINDOWED, Tuning
 
 Rows = list[list[str]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib import colormaps
 
-from ..intent.tuning import WINDOWED, Tuning
+from ..intent.training.tuning import WINDOWED, Tuning
 from .intent_tables import tuning_tables
 from .page import Page, figure
 

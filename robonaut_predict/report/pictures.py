@@ -8,12 +8,12 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from ..base import Array
-from ..perception.picking import candidates
+from ..core.types import Array
+from ..perception.hue.picking import candidates
 from ..perception.scene import Colour, fit, unpack, working_size
-from ..skill.constraints import Constraint
-from ..skill.cues import Feature, Layout
 from ..skill.monitor import Monitor
+from ..skill.monitoring.constraints import Constraint
+from ..skill.monitoring.features import Feature, Layout
 
 WHITE, GREY, GOOD, BAD = (255, 255, 255), (170, 170, 170), (178, 114, 0), (0, 120, 230)
 """BGR. Good is blue and bad is orange, so that nobody needs to tell red from green."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..skill.evaluation import KINDS, Study
+from ..skill.monitoring.evaluation import KINDS, Study
 from .page import COLOURS, Page, figure
 from .skill_study import study_tables
 

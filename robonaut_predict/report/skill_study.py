@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..rates import rate
-from ..skill.evaluation import KINDS, Study
+from ..core.rates import rate
+from ..skill.monitoring.evaluation import KINDS, Study
 from .skill_tables import Rows
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..skill.constraints import Constraint
-from ..skill.cues import Layout
 from ..skill.model import Skill
+from ..skill.monitoring.constraints import Constraint
+from ..skill.monitoring.features import Layout
 
 Rows = list[list[str]]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..intent.trials import NO_REACH, Track, Trial
-from ..targets import Target
+from ..core import geometry
+from ..core.targets import Target
+from ..core.types import Array
+from ..intent.data.trials import NO_REACH, Track, Trial
 
 RATE = 50.0
 HOME = geometry.make_pose((0.15, 0, 0.1), (0, 0, 0))

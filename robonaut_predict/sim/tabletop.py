@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..errors import InputError
+from ..core import geometry
+from ..core.errors import InputError
+from ..core.types import Array
 from .scene import FINGER_TRAVEL, HEIGHT, MODEL, WIDTH
 
 HOME = geometry.make_pose((0.27, 0, 0.2))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
+from ..core import geometry
+from ..core.types import Array
 from .tabletop import HOME, PLACES
 
 

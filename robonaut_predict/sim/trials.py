@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import geometry
-from ..base import Array
-from ..skill import motion
-from ..skill.execution import Execution, Goal
+from ..core import geometry
+from ..core.types import Array
+from ..skill.execution import motion
+from ..skill.execution.execution import Execution, Goal
 from ..skill.model import Skill
 from ..skill.monitor import Monitor, Score, Verdict
 from ..skill.options import Limits

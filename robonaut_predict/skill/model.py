@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..base import Array
-from ..perception.tracker import Perception
-from .constraints import Constraint
-from .cues import Layout
+from ..core.types import Array
+from ..perception.hue.tracker import Perception
+from .monitoring.constraints import Constraint
+from .monitoring.features import Layout
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import Array
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.types import Array
 from ..hmm.model import log
 from ..hmm.recursions import VITERBI, propagate
-from ..perception.tracker import Sighting, Tracker
-from .constraints import WRONGLY_SEEN, Miss, explain, stacked, worst_misses
+from ..perception.hue.tracker import Sighting, Tracker
 from .model import PerceptualModel
+from .monitoring.constraints import WRONGLY_SEEN, Miss, explain, stacked, worst_misses
 from .runs import Run
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..errors import InputError
-from ..settings import Settings, setting
+from ..core.errors import InputError
+from ..core.settings import Settings, setting
 
 
 @dataclass(frozen=True)

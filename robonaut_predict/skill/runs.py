@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..base import Array
+from ..core.types import Array
 
 MOST_KEYFRAMES = 1000
 

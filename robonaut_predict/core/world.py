@@ -1,0 +1,139 @@
+"""Where the hand and the targets are, in one fixed frame. Nodes and bags feed it the same way."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from . import geometry
+from .errors import InputError
+from .options import WorldSettings
+from .targets import Target, TargetPlaces
+from .transforms import MissingTransform, Transform, TransformTree, resolve
+from .types import Array
+
+Chain = tuple[list[Transform], list[Transform]]
+
+
+class World:
+    """Hand poses queue up until `take`. What cannot be used is counted in `dropped`, under its reason.
+
+    An empty frame_id means the fixed frame. Another frame needs TF. A zero stamp is time zero at the
+    start of a stream, the time of receipt while all stamps are zero, and dropped among real stamps.
+    """
+
+    def __init__(self, settings: WorldSettings, targets: Iterable[Target] = (), frame: str = "") -> None:
+        self.settings = settings
+        self.frame = (settings.fixed_frame or frame).lstrip("/")
+        self._ee_frame = settings.ee_frame.lstrip("/")
+        if self._ee_frame and not self.frame:
+            raise InputError(f"following the TF frame '{self._ee_frame}' needs a fixed frame too")
+        self.tree, self.targets = TransformTree(), TargetPlaces(targets)
+        self.dropped: Counter[str] = Counter()
+        self.opening: float | None = None
+        self.missing = ""
+        """Why the hand's TF frame cannot be followed, while it cannot."""
+        self.wants_tf = False
+        """Whether something has come in another frame than the fixed one."""
+        self.poses_seen = self.grippers_seen = 0
+        self.stamps: list[float] = []
+        self._queue: list[Sequence[float] | Chain] = []
+        self._last_stamp: float | None = None
+        self._last_link: Transform | None = None
+        self._early: tuple[str, dict[str, Array]] = "", {}
+
+    def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> list[str] | None:
+        """`stamp` is None for a message without a header. The first pose names the targets that it lets be placed."""
+        last = self._last_stamp
+        if stamp == 0 and last:
+            self.dropped["poses with a zero stamp"] += 1
+            return None
+        self._last_stamp = stamp
+        if stamp is None or stamp == last == 0:
+            stamp = received
+        placed = None
+        if not self.frame and self._early[0] + frame:
+            self.frame = frame or self._early[0]
+            placed = self.named_poses(*self._early) + self.targets.follow(self.tree, self.frame)
+        entry: Sequence[float] | Chain = pose
+        if frame and frame != self.frame:
+            self.wants_tf = True
+            try:
+                up, down = self.tree.chain(self.frame, frame)
+            except MissingTransform:
+                self.drop(f"poses in the frame '{frame}', which TF does not join to '{self.frame}'")
+                return None
+            entry = up, [Transform(stamp, frame, "", pose), *down]
+        self._enqueue(stamp, entry)
+        return placed
+
+    def transforms(self, transforms: Iterable[Transform], static: bool) -> list[str]:
+        """Names the targets that moved. The hand is sampled whenever its nearest moving link is."""
+        for transform in transforms:
+            if not self.tree.add(transform, static):
+                self.dropped["transforms that are broken or out of order"] += 1
+        if self._ee_frame:
+            try:
+                up, down = self.tree.chain(self.frame, self._ee_frame)
+                link = next((link for link in down + up if link.stamp < math.inf), None)
+                self.missing = "" if link else f"no link between '{self.frame}' and '{self._ee_frame}' moves"
+                if link and link is not self._last_link:
+                    self._last_link = link
+                    self._enqueue(link.stamp, (up, down))
+            except MissingTransform as error:
+                self.missing = str(error)
+        return self.targets.follow(self.tree, self.frame) if self.frame else []
+
+    def named_poses(self, frame: str, poses: dict[str, Array], removed: Iterable[str] = ()) -> list[str]:
+        """Names the targets that moved, came or went."""
+        changed = [label for label in removed if self.targets.poses.pop(label, None) is not None]
+        if frame and frame != self.frame:
+            if not self.frame:  # the first pose will say what the fixed frame is
+                self._early = frame, poses
+                return changed
+            self.wants_tf = True
+            try:
+                origin = self.tree.lookup(self.frame, frame)
+            except MissingTransform:
+                self.drop(f"targets in the frame '{frame}', which TF does not join to '{self.frame}'")
+                return changed
+            poses = {label: geometry.compose(origin, pose) for label, pose in poses.items()}
+        placed = [label for label, pose in poses.items() if self.targets.place(label, pose)]
+        self.dropped["targets that are not finite, or too many"] += len(poses) - len(placed)
+        return changed + placed
+
+    def joints(self, names: Sequence[str], positions: Sequence[float]) -> None:
+        wanted = self.settings.gripper_joint
+        for name, position in zip(names, positions):
+            if name == wanted or (not wanted and (len(names) == 1 or "finger" in name or "gripper" in name)):
+                if math.isfinite(position):
+                    self.opening = self.settings.opening(position)
+                    self.grippers_seen += 1
+                return
+
+    def drop(self, reason: str) -> None:
+        """Counts under a reason that may quote the input, of which only so many are kept apart."""
+        self.dropped[reason if reason in self.dropped or len(self.dropped) < 30 else "other messages"] += 1
+
+    def _enqueue(self, stamp: float, entry: Sequence[float] | Chain) -> None:
+        self.stamps.append(stamp)
+        self._queue.append(entry)
+        self.poses_seen += 1
+
+    def take(self) -> tuple[Array, Array]:
+        """The (N,) stamps and (N, 7) poses of the hand since the last call."""
+        stamps, queue, self.stamps, self._queue = self.stamps, self._queue, [], []
+        parts: list[Array] = [np.empty((0, 7))]
+        for links, entries in groupby(queue, _links):
+            group: list[Any] = list(entries)
+            parts.append(resolve(group) if links else np.array(group))
+        return np.array(stamps, float), np.concatenate(parts)
+
+
+def _links(entry: Sequence[float] | Chain) -> tuple[int, ...]:
+    return tuple(map(len, entry)) if len(entry) == 2 else ()  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Who drives the arm, and the guard on what is commanded."""

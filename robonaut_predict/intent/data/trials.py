@@ -1,0 +1,81 @@
+"""Recorded reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core import geometry
+from ...core.targets import Target
+from ...core.types import Array
+
+NO_REACH = "none"
+MOST_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    times: Array
+    """(N,), rising."""
+    poses: Array
+    """(N, 7)."""
+    gripper: Array | None = None
+    """(N,), from 0 for closed to 1 for open."""
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    def between(self, start: float, end: float) -> Track:
+        rows = slice(np.searchsorted(self.times, start - 1e-9), np.searchsorted(self.times, end + 1e-9))
+        return Track(self.times[rows], self.poses[rows], None if self.gripper is None else self.gripper[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    name: str
+    track: Track
+    """It ends at the grasp."""
+    label: str
+    targets: Sequence[Target]
+    operator: str = ""
+    run: str = ""
+
+    @property
+    def is_reach(self) -> bool:
+        return self.label != NO_REACH
+
+    @property
+    def target(self) -> Target:
+        return next(target for target in self.targets if target.label == self.label)
+
+
+def canonical(trials: Sequence[Trial]) -> list[Trial]:
+    """An order that depends neither on the order given nor on the frame."""
+
+    def key(trial: Trial) -> tuple[object, ...]:
+        poses = trial.track.poses
+        return (
+            trial.operator,
+            trial.label,
+            round(trial.track.duration, 4),
+            round(float(geometry.distance(poses[1:], poses[:-1]).sum()), 4),
+            trial.name,
+        )
+
+    return sorted(trials, key=key)
+
+
+def folds(trials: Sequence[Trial]) -> tuple[list[list[Trial]], str]:
+    """Groups to hold out in turn, and what they are split by: "operator", or "trial" when there is one."""
+    ordered = canonical(trials)
+    operators = sorted({trial.operator for trial in ordered if trial.is_reach})
+    if len(operators) > 1:
+        count = min(MOST_FOLDS, len(operators))
+        fold = {operator: i % count for i, operator in enumerate(operators)}
+        return [[trial for trial in ordered if fold.get(trial.operator, 0) == i] for i in range(count)], "operator"
+    ordered.sort(key=lambda trial: not trial.is_reach)
+    count = min(MOST_FOLDS, sum(trial.is_reach for trial in ordered))
+    return [ordered[i::count] for i in range(count)], "trial"

@@ -1,0 +1,1 @@
+"""How early and how often rightly a model alarms."""

@@ -1,0 +1,1 @@
+"""The ways from poses to evidence for each target: the filter, and the paper's three recalls."""

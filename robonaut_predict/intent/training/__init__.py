@@ -1,0 +1,1 @@
+"""From recorded reaches to a model and its threshold."""

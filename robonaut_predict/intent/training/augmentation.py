@@ -1,0 +1,212 @@
+"""Stretches of motion with a truth for each step: the recordings, and what a tele-operator does around them.
+
+Recordings are usually cut to clean reaches, so rests, withdrawals, changes of mind and wandering are made
+from them. Everything is built in each reach's own axes, so the frame does not matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core import geometry
+from ...core.types import Array
+from ..data.trials import Trial
+from ..resampling import resample
+from ..task import Task
+
+NOT_REACHING = -1
+EITHER = -2
+"""A step where nothing is known, or where no answer would be wrong."""
+STORIES = {"fresh": 0.4, "return": 0.3, "turn": 0.2, "wander": 0.1}
+"""What comes before a made-up reach, and how often."""
+# How much a made-up reach differs from its recording: log pace, log bulge, and its ends in reach lengths.
+PACE, BULGE, START_SCATTER, END_SCATTER = 0.6, 0.4, 0.06, 0.02
+WOBBLE = (0.08, 0.05, 0.02)
+"""And how far it strays in one, two and three half waves, as shares of its length."""
+_LONGEST = 12
+"""Longer motion that is no reach is cut into pieces of this many reach durations."""
+Part = tuple[Array, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    kind: str
+    """"reach" and "withdrawal" set thresholds; "made-up" only teaches."""
+    task: Task
+    trial: Trial
+    grasps: Array
+    """(K, 7)."""
+    poses: Array
+    """(T, 7)."""
+    truth: Array
+    """(T,) a target's index, NOT_REACHING or EITHER."""
+    start: int = 0
+    """The step at which the trial's own motion begins."""
+
+    @cached_property
+    def separation(self) -> Array:
+        """(T, K)."""
+        return self.task.separation(self.poses, self.grasps)
+
+
+class EpisodeMaker:
+    def __init__(self, task: Task, trials: Sequence[Trial], labels: Sequence[str] = ()) -> None:
+        """`trials` are in recorded order. Targets are `labels` if given, else each trial's own."""
+        self._task = task
+        self._poses = {trial: geometry.oriented(resample(trial.track, task.step)) for trial in trials}
+        self._labels = {trial: list(labels) or sorted(t.label for t in trial.targets) for trial in trials}
+        self._grasps = {trial: task.grasps_of(trial, self._labels[trial]) for trial in trials}
+        self._previous: dict[Trial, Trial] = {}
+        last: dict[str, Trial] = {}
+        for trial in trials:
+            before = last.get(trial.run) if trial.run else None
+            if before and geometry.distance(self._poses[before][-1], self._poses[trial][0]) < task.radius:
+                self._previous[trial] = before
+            last[trial.run] = trial
+
+    def plain(self, trial: Trial) -> Episode:
+        return self._episode("reach", trial, [self._reach(trial, self._poses[trial])])
+
+    def recorded(self, trial: Trial) -> Iterator[Episode]:
+        """The trial as it was: from a fresh start, after the motion before it, and played backwards."""
+        poses = self._poses[trial]
+        if not trial.is_reach:
+            for piece in np.array_split(poses, 1 + len(poses) // self._steps(_LONGEST)):
+                yield self._episode("withdrawal", trial, [_labelled(piece, NOT_REACHING)])
+            return
+        yield self.plain(trial)
+        if trial in self._previous:
+            before = _labelled(self._poses[self._previous[trial]], EITHER)
+            yield self._episode("reach", trial, [before, self._reach(trial, poses)], len(before[0]))
+        if self._is_free(poses[0], trial):
+            yield self._episode("withdrawal", trial, [_labelled(poses[::-1], NOT_REACHING)])
+
+    def made_up(self, trial: Trial, others: Sequence[Trial], rng: np.random.Generator) -> Episode:
+        """One random variation on a reach. `others` are reaches to borrow motion from."""
+        task, grasps = self._task, self._grasps[trial]
+        other = others[int(rng.integers(len(others)))]
+        poses = _paced(self._poses[trial], np.exp(rng.normal(0, PACE)))
+        axes = _axes(poses)
+
+        waves = np.sin(np.pi * _progress(poses)[:, None] * np.arange(1, len(WOBBLE) + 1)) * WOBBLE
+        poses[:, :3] += waves @ rng.normal(0, geometry.distance(poses[0], poses[-1]), (len(WOBBLE), 3)) @ axes
+
+        def near(pose: Array, lengths: float) -> Array:
+            return pose + np.append(rng.normal(0, lengths * task.length, 3) @ axes, np.zeros(4))
+
+        def rest(pose: Array, truth: int, longest: float) -> Part:
+            t = np.arange(1 + self._steps(rng.uniform(0, longest)))[:, None] * task.step / task.duration
+            drift = np.sin(rng.uniform(0.5, 8, 3) * t) * rng.uniform(-0.015, 0.015, 3) * task.length
+            return _labelled(pose + np.hstack([drift @ axes, np.zeros((len(t), 4))]), truth)
+
+        def then(motion: Array, end: Array) -> Array:
+            return _warp(motion, parts[-1][0][-1], end)
+
+        def withdraw(reach: Array) -> None:
+            """Back to the start; half the time by way of a miss and a correction."""
+            if rng.random() < 0.5 and self._is_free(miss := near(start, 0.08), trial):
+                parts.append(_labelled(then(reach[::-1], miss), NOT_REACHING))
+                parts.append(_labelled(then(_paced(reach, 4), start), NOT_REACHING))
+            else:
+                parts.append(_labelled(then(reach[::-1], start), NOT_REACHING))
+
+        start, end = near(poses[0], START_SCATTER), near(poses[-1], END_SCATTER)
+        elsewhere = grasps[rng.integers(len(grasps))]
+        apart = geometry.distance(elsewhere, end) > 2 * task.radius
+        story = rng.choice(list(STORIES), p=list(STORIES.values()))
+        parts = [rest(start, NOT_REACHING, 0.3)]
+        if story == "return" and self._is_free(start, trial):
+            parts = [rest(elsewhere, EITHER, 0.2)]
+            withdraw(self._poses[other])
+            parts.append(rest(start, NOT_REACHING, 0.6))
+        elif story in ("return", "turn") and apart:
+            first = then(self._poses[other], elsewhere)
+            if story == "turn":
+                first = first[: 1 + np.searchsorted(_progress(first), rng.uniform(0.3, 1.1))]
+            parts.append(_labelled(first, EITHER))
+        elif story == "wander":
+            for _ in range(2):
+                if self._is_free(spot := near(geometry.blend(start, elsewhere, rng.uniform(0, 0.5)), 0.3), trial):
+                    parts.append(_labelled(then(self._poses[other], spot), NOT_REACHING))
+                    parts.append(rest(spot, NOT_REACHING, 0.5))
+        parts.append(self._reach(trial, _warp(poses, parts[-1][0][-1], end, np.exp(rng.normal(0, BULGE)))))
+        parts.append(rest(end, int(parts[-1][1][-1]), 0.3))
+        if self._is_free(start, trial):
+            if rng.random() < 0.25:  # the operator gives up on the way
+                motion, truth = parts[-2]
+                cut = 1 + np.searchsorted(_progress(motion), rng.uniform(0.3, 0.8))
+                parts[-2:] = [(motion[:cut], truth[:cut])]
+            withdraw(poses)
+        return self._episode("made-up", trial, parts)
+
+    def _steps(self, durations: float) -> int:
+        return int(durations * self._task.duration / self._task.step)
+
+    def _is_free(self, pose: Array, trial: Trial) -> bool:
+        """Whether motion that ends here is no reach."""
+        return bool(
+            geometry.distance(pose, self._grasps[trial]).min() > max(2 * self._task.radius, self._task.length / 4)
+        )
+
+    def _reach(self, trial: Trial, poses: Array) -> Part:
+        """A reach begins when the hand has left its start."""
+        begun = np.maximum.accumulate(self._task.separation(poses, poses[:1])[:, 0]) > 0.02 * self._task.length
+        return poses, np.where(begun, self._labels[trial].index(trial.label), NOT_REACHING)
+
+    def _episode(self, kind: str, trial: Trial, parts: list[Part], start: int = 0) -> Episode:
+        task, grasps = self._task, self._grasps[trial]
+        for poses, truth in parts:  # whether the hand has just come or is about to go cannot be told
+            nearest = grasps[[task.separation(poses[0], grasps).argmin()]]
+            sitting = np.logical_and.accumulate(task.separation(poses, nearest)[:, 0] < 1.5 * task.radius)
+            truth[sitting & (truth == NOT_REACHING)] = EITHER
+        poses, truth = map(np.concatenate, zip(*parts))
+        return Episode(kind, task, trial, grasps, poses, truth, start)
+
+
+def batches(episodes: Sequence[Episode], cells: int = 100_000) -> Iterator[tuple[list[int], Array, Array]]:
+    """Episodes of like shape side by side: their indices, (T, N, 7) poses padded at rest, (N, K, 7) grasps."""
+    order = sorted(range(len(episodes)), key=lambda i: (len(episodes[i].grasps), -len(episodes[i].poses)))
+    while order:
+        steps, targets = len(episodes[order[0]].poses), len(episodes[order[0]].grasps)
+        rows = [i for i in order[: 1 + cells // (steps * targets)] if len(episodes[i].grasps) == targets]
+        order = order[len(rows) :]
+        poses = [episodes[i].poses.take(np.arange(steps), 0, mode="clip") for i in rows]
+        yield rows, np.stack(poses, 1), np.stack([episodes[i].grasps for i in rows])
+
+
+def _labelled(poses: Array, truth: int) -> Part:
+    return poses, np.full(len(poses), truth)
+
+
+def _progress(poses: Array) -> Array:
+    """The share of the path behind the hand, at each step."""
+    path = np.concatenate([[0], np.cumsum(geometry.distance(poses[1:], poses[:-1]))])
+    return path / max(path[-1], 1e-9)
+
+
+def _paced(poses: Array, speed: float) -> Array:
+    at = np.linspace(0, len(poses) - 1, max(2, round(len(poses) / speed)))
+    before = at.astype(int)
+    return geometry.blend(poses[before], poses.take(before + 1, 0, mode="clip"), at - before)
+
+
+def _axes(poses: Array) -> Array:
+    """Rows: along the reach, toward its widest bulge, and across both."""
+    along = np.nan_to_num(geometry.unit(poses[-1, :3] - poses[0, :3]))
+    aside = poses[:, :3] - poses[0, :3]
+    aside = aside - np.outer(aside @ along, along)
+    bulge = np.nan_to_num(geometry.unit(aside[geometry.norm(aside).argmax()]))
+    return np.array([along, bulge, np.cross(along, bulge)])
+
+
+def _warp(poses: Array, start: Array, end: Array, bulge: float = 1.0) -> Array:
+    """The same timing and bulge between other end poses."""
+    share = _progress(poses)
+    old, new = geometry.blend(poses[0], poses[-1], share), geometry.blend(start, end, share)
+    scale = min(float(geometry.distance(start, end)) / max(float(geometry.distance(poses[0], poses[-1])), 1e-9), 1.5)
+    turn = geometry.compose(new, geometry.compose(geometry.invert(old), poses))[:, 3:]
+    return np.hstack([new[:, :3] + bulge * scale * (poses - old)[:, :3], turn])

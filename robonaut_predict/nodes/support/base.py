@@ -1,0 +1,169 @@
+"""What all nodes share: parameters from `Settings`, diagnostics, and a clean start and exit."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from ...core.errors import InputError, Refused
+from ...core.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+class Watch:
+    """Whether an input is alive, by the local steady clock."""
+
+    def __init__(self, name: str, timeout: float, required: bool = True) -> None:
+        self.name, self.timeout, self.required = name, timeout, required
+        self.count = 0
+        self.detail = ""
+        self._last = time.monotonic()
+
+    def heard(self, count: int = 1) -> None:
+        self.count += count
+        self._last = time.monotonic()
+
+    @property
+    def quiet(self) -> float:
+        """Seconds since the last message, or since the start."""
+        return time.monotonic() - self._last
+
+    @property
+    def fresh(self) -> bool:
+        return self.count > 0 and self.quiet <= self.timeout
+
+    @property
+    def silence(self) -> str:
+        text = f"nothing on {self.name} for {self.quiet:.1f} s" if self.count else f"nothing on {self.name} yet"
+        return f"{text}: {self.detail}" if self.detail else text
+
+    @property
+    def worrying(self) -> bool:
+        return (self.required or self.count > 0) and self.quiet > self.timeout
+
+
+class BaseNode(Node):
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.watches: list[Watch] = []
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._explained: set[object] = set()
+        self.every(1.0, self._report)
+
+    def settings(self, cls: type[S], changeable: bool = False) -> S:
+        """Declares the class's fields as parameters, and reads them. Any type is taken that `Settings` converts."""
+        for spec in fields(cls):
+            if not self.has_parameter(spec.name):
+                default = list(spec.default) or None if isinstance(spec.default, tuple) else spec.default
+                self.declare_parameter(
+                    spec.name,
+                    default,
+                    ParameterDescriptor(
+                        description=spec.metadata["description"], read_only=not changeable, dynamic_typing=True
+                    ),
+                )
+        values = {spec: self.get_parameter_or(spec.name).value for spec in fields(cls)}
+        return cls(**{spec.name: value for spec, value in values.items() if value is not None})
+
+    def watch(self, topic: str, timeout: float, required: bool = True) -> Watch:
+        self.watches.append(Watch(self.resolve_topic_name(topic), timeout, required))
+        return self.watches[-1]
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+        """A timer that keeps running when simulated time does not."""
+        return self.create_timer(seconds, callback, clock=self._steady)
+
+    def trigger(self, name: str, action: Callable[[], str]) -> None:
+        self.create_service(Trigger, name, lambda _, response: answer(response, action))
+
+    def seconds(self) -> float:
+        return self.get_clock().now().nanoseconds / 1e9
+
+    def dropped(self) -> Counter[str]:
+        """What could not be used, by reason."""
+        return Counter()
+
+    def problems(self) -> Iterator[tuple[object, str]]:
+        """What is wrong now: a key by which to say it once, and a sentence."""
+        return ((watch, watch.silence) for watch in self.watches if watch.worrying)
+
+    def close(self) -> None:
+        """Called once before the node goes, while it can still publish."""
+
+    def _report(self) -> None:
+        problems, dropped = dict(self.problems()), +self.dropped()
+        news = problems | {reason: f"dropping {reason}" for reason in dropped}
+        for key, text in news.items():
+            if key not in self._explained:
+                self.get_logger().warning(text)
+        self._explained = set(news)
+        counts = {watch.name: watch.count for watch in self.watches} | {
+            f"dropped {why}": n for why, n in dropped.items()
+        }
+        report = DiagnosticArray(
+            status=[
+                DiagnosticStatus(
+                    level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
+                    name=self.get_fully_qualified_name(),
+                    message="; ".join(problems.values()) or "inputs are alive",
+                    hardware_id="robonaut_predict",
+                    values=[KeyValue(key=key, value=str(count)) for key, count in counts.items()],
+                )
+            ]
+        )
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def answer(response: Any, action: Callable[[], str]) -> Any:
+    try:
+        response.message, response.success = action(), True
+    except (InputError, Refused, OSError) as error:
+        response.message, response.success = str(error), False
+    return response
+
+
+def run(make: Callable[[], BaseNode]) -> int:
+    """A signal only sets a flag, so a callback that is writing a keyframe or stopping the arm finishes first."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    try:
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            hint = " Write every number in a list with a decimal point." * ("same type" in str(error))
+            raise InputError(f"{error}.{hint}") from error
+        node = make()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        node.get_logger().info("ready")
+        try:
+            while not signals:
+                executor.spin_once()  # a timer wakes it at least once a second
+        finally:
+            node.close()
+            executor.shutdown()
+        node.destroy_node()
+    except InputError as error:
+        print(f"{sys.argv[0].rpartition('/')[2]}: {error}", file=sys.stderr)
+        return 2
+    finally:
+        rclpy.try_shutdown()
+    return 0

@@ -1,0 +1,1 @@
+"""The paper's perception: objects are patches of a hue."""

@@ -1,0 +1,103 @@
+"""Patches of an object's colour, and what can be measured on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ...core.types import Array
+
+_SPECK = np.ones((3, 3), np.uint8)
+_SMALLEST = 4e-5  # of the image's area
+_MOST_BLOBS = 12
+_THIN = 0.3  # of a blob's own thickness
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    outline: Array
+    """(N, 2) pixels. It is convex, which bridges a finger or a cable across the object."""
+
+    @staticmethod
+    def around(outlines: Sequence[Array]) -> Blob:
+        return Blob(cv2.convexHull(np.concatenate(outlines).astype(np.int32)).reshape(-1, 2))
+
+    @cached_property
+    def _moments(self) -> dict[str, float]:
+        return cv2.moments(self.outline)
+
+    @cached_property
+    def size(self) -> float:
+        """The side of a square of the same area."""
+        return max(self._moments["m00"], 1) ** 0.5
+
+    @cached_property
+    def place(self) -> Array:
+        m = self._moments
+        return np.array([m["m10"], m["m01"]]) / m["m00"] if m["m00"] else self.outline.mean(0)
+
+    @property
+    def stretch(self) -> Array:
+        """(2,) at twice the long axis's angle, so that half turns agree. Its length is 0 for a disc, 1 for a line."""
+        m = self._moments
+        return np.array([m["mu20"] - m["mu02"], 2 * m["mu11"]]) / max(m["mu20"] + m["mu02"], 1e-9)
+
+    def covers(self, point: Array) -> bool:
+        return cv2.pointPolygonTest(self.outline, (float(point[0]), float(point[1])), False) >= 0
+
+    def crop(self, image: Array) -> tuple[Array, Array]:
+        """The image's part around the blob, and a mask of the blob in it."""
+        x, y, width, height = cv2.boundingRect(self.outline)
+        inside = np.zeros((height, width), np.uint8)
+        cv2.fillConvexPoly(inside, self.outline - (x, y), 255)
+        return image[y : y + height, x : x + width], inside
+
+    def look(self, hsv: Array, mask: Array) -> tuple[Array, float, float]:
+        """The centre and size of what the mask shows of it, and its circular mean hue in degrees."""
+        patch, inside = self.crop(hsv)
+        inside &= self.crop(mask)[0]
+        m, counts = cv2.moments(inside, True), cv2.calcHist([patch], [0], inside, [256], [0, 256]).ravel()
+        centre = self.outline.min(0) + np.array([m["m10"], m["m01"]]) / max(m["m00"], 1)
+        return centre, m["m00"] ** 0.5, float(np.degrees(np.angle(counts @ _HUES)) % 360)
+
+
+_HUES = np.exp(2j * np.pi * np.arange(256) / 180)
+
+
+def foreground(image: Array, background: Array) -> Array:
+    """Shadows count too, but their hue is the table's, so they match no object."""
+    return ~cv2.inRange(cv2.absdiff(image, background), np.zeros(3), np.full(3, 25.0))
+
+
+def find_blobs(mask: Array) -> list[Blob]:
+    """The largest first, without specks, and without thin things such as tape and cables that touch them."""
+    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK)
+    contours = sorted(cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
+    # A hole's contour runs the other way round.
+    contours = [contour for contour in contours if cv2.contourArea(contour, True) < -_SMALLEST * mask.size]
+    blobs = []
+    for contour in contours[-_MOST_BLOBS:]:
+        if cv2.contourArea(contour) > 0.8 * (whole := Blob.around([contour])).size ** 2:
+            blobs.append(whole)
+        else:
+            blobs += _thick_parts(mask, contour)
+    return sorted(blobs, key=lambda blob: -blob.size)
+
+
+def _thick_parts(mask: Array, contour: Array) -> list[Blob]:
+    x, y, width, height = cv2.boundingRect(contour)
+    patch = np.zeros((height + 2, width + 2), np.uint8)
+    cv2.drawContours(patch, [contour], -1, 255, cv2.FILLED, offset=(1 - x, 1 - y))
+    patch[1:-1, 1:-1] &= mask[y : y + height, x : x + width]
+    depth = cv2.distanceTransform(patch, cv2.DIST_L2, 3)
+    radius = int(_THIN * depth.max())
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+    thick = cv2.dilate((depth > radius).astype(np.uint8), disc)
+    return [
+        Blob.around([part])
+        for part in cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x - 1, y - 1))[0]
+    ]

@@ -1,0 +1,150 @@
+"""From the demonstrations' images to the monitor's model, with advice on the demonstrations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.types import Array
+from ...perception.hue.tracker import Perception, Sighting, Tracker, learn_perception
+from ...perception.scene import Scene, fit, pack, working_size
+from .. import monitor
+from ..model import PerceptualModel, State
+from ..monitoring.constraints import learn_constraint, stacked, worst_misses
+from ..monitoring.features import Layout
+from ..runs import Run
+from .steps import find_steps
+
+MOST_STATES = 12
+WANTED = 4
+
+
+def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str]]:
+    images: list[list[Array]] = []
+    for run in runs:
+        taken = [image for image in run.images if image is not None]
+        if len(taken) < 2:
+            raise InputError(
+                f"{run.source}: has {len(taken)} keyframes with an image; a demonstration needs its start and its end"
+            )
+        try:
+            images.append([fit(image, working_size(images[0][0] if images else taken[0])) for image in taken])
+        except InputError as error:
+            raise InputError(f"{run.source}: {error}") from error
+    # Neither the model nor its pictures may depend on the order in which the runs were given.
+    order = sorted(range(len(runs)), key=lambda i: [int(image.sum()) for image in images[i]])
+    runs, images = [runs[i] for i in order], [images[i] for i in order]
+    perception = learn_perception(scene, images)
+    sequences = []
+    for run, taken in zip(runs, images):
+        try:
+            sequences.append(observe(perception, taken))
+        except InputError as error:
+            raise InputError(f"{run.source}: {error}") from error
+    model = fit_states(perception, sequences, images)
+    return model, _advice(model, sequences, [run.source for run in runs])
+
+
+def observe(perception: Perception, images: Sequence[Array]) -> Array:
+    """(keyframes, features, 2)."""
+    layout, tracker, firsts = Layout(perception), Tracker(perception), dict[int, Sighting]()
+    return np.array([layout.describe(tracker.see(perception.view.normalise(image)), firsts) for image in images])
+
+
+def fit_states(
+    perception: Perception, sequences: Sequence[Array], images: Sequence[Sequence[Array]] = ()
+) -> PerceptualModel:
+    layout = Layout(perception)
+    # The steps are found on each object's place, travel and size. A floor as wide as the starts
+    # are apart keeps the states from being spent on layouts.
+    own = layout.of("place", "size") | (layout.sees & layout.recalls).any(0)
+    kept = own[:, None] & ((np.arange(2) == 0) | layout.in_pixels[:, None])
+    starts = np.nan_to_num([np.ma.masked_invalid([s[0] for s in sequences]).var(0).filled(0)])[0]
+    floor = ((0.2 * layout.scale[:, None]) ** 2 + starts)[kept]
+    observed = [np.where(layout.is_size[:, None], np.nan_to_num(sequence), sequence)[:, kept] for sequence in sequences]
+    longest = min(MOST_STATES, max(map(len, sequences)))
+    steps = find_steps(
+        observed,
+        [np.linspace(0, 1, len(s)) for s in sequences],
+        floor,
+        range(2, longest + 1),
+        parameters=int(kept.sum()),
+    )
+    frames, path = np.concatenate(sequences), np.concatenate(steps.paths)
+    constraints = [learn_constraint(layout, frames[path == state]) for state in range(path.max() + 1)]
+    pictures = [image for run in images for image in run]
+    fits = steps.hmm.log_emissions(np.concatenate(observed))
+
+    ends = np.cumsum(lengths := np.array([len(sequence) for sequence in sequences]))
+    states = []
+    for i, constraint in enumerate(constraints):
+        near = constraints[max(i - 1, 0) : i + 2]
+        role = "initial" if i == 0 else "goal" if i == len(constraints) - 1 else "on the way"
+        if role == "on the way" and all(i in visited for visited in steps.paths):
+            detours = [
+                worst_misses(layout, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]
+            ]
+            role = "sub-goal" if min(miss.deviation for miss in detours) > 1 else role
+        shown = {
+            "initial": np.isin(np.arange(len(path)), ends - lengths),
+            "goal": np.isin(np.arange(len(path)), ends - 1),
+        }
+        typical = np.where(shown.get(role, path == i), fits[:, i], -np.inf).argmax()
+        picture = pack(cv2.pyrDown(pictures[typical])) if pictures else b""
+        origins = frames[(ends - lengths)[np.searchsorted(ends, typical, "right")], layout.of("place")]
+        states.append(
+            State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture, origins)
+        )
+    return PerceptualModel(
+        perception,
+        states,
+        steps.hmm.transitions,
+        learn_constraint(layout, np.array([s[0] for s in sequences]), start=True),
+        learn_constraint(layout, np.array([s[-1] for s in sequences]), goal=True),
+    )
+
+
+def judge(model: PerceptualModel, frames: Array) -> monitor.Verdict:
+    sequence = monitor.Sequence(model)
+    for frame in frames:
+        sequence.add(frame)
+    return sequence.verdict()
+
+
+def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) -> list[str]:
+    notes = []
+    if 3 <= len(sequences) <= 12:
+        held = [
+            judge(fit_states(model.perception, sequences[:i] + sequences[i + 1 :]), sequence)
+            for i, sequence in enumerate(sequences)
+        ]
+    else:
+        held = [judge(model, sequence) for sequence in sequences]
+    odd = int(np.argmax([verdict.deviation for verdict in held]))
+    rejected = sum(verdict.verdict != "success" for verdict in held)
+    if rejected:
+        notes.append(
+            f"{sources[odd]} is the odd one out. Judged by the others: {held[odd].reason}. If it went wrong, "
+            "learn again without it, because it widens what counts as success."
+        )
+    if len(sequences) < WANTED:
+        notes.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
+    elif rejected > 1:
+        notes.append(f"More demonstrations are needed: {rejected} of {len(sequences)} are unlike all the others.")
+    elif not rejected:
+        notes.append("The demonstrations agree: each is a success by the others, so no more are needed.")
+    if sum(judge(model, sequence[[0, 0]]).verdict == "success" for sequence in sequences) > len(sequences) / 2:
+        notes.append("Doing nothing would count as success: the end looks like the start. Check the scene's objects.")
+    notes += [
+        f"{name} is hidden at the end of every demonstration, so success requires that it is hidden. If only the "
+        "teacher's arm hid it, step back for the last keyframe."
+        for name, hidden in zip(model.layout.names, model.goal.must_hide)
+        if hidden
+    ]
+    if not model.perception.view.watched:
+        notes.append("The view has too few steady corners to notice a moved camera. Stick some markers on the table.")
+    return notes

@@ -1,0 +1,1 @@
+"""What the monitor judges a keyframe by, and the paper's study of it."""

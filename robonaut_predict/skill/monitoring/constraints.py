@@ -1,0 +1,163 @@
+"""A state of the skill read as a constraint: what it expects, and how far a keyframe may stray.
+
+Tolerances come from the demonstrations alone. Four of them underestimate the spread too often for a
+plain Gaussian, so each tolerance is several deviations on top of a slack in the object's own size.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.geometry import dot
+from ...core.types import Array
+from .features import POSITION_SLACK, Layout
+
+DEVIATIONS = 3.0
+AT_START, ON_THE_WAY = 1.5, 2.0
+"""Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
+BEND = 0.25
+"""Between two states, an object may stray from the straight line by this share of its length."""
+WRONGLY_SEEN = 3.0
+"""The deviation of an object that is hidden where it should be seen, or the reverse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    mean: Array
+    """(features, 2); NaN where the demonstrations never saw it."""
+    tolerance: Array
+    """(features,)."""
+    binds: Array
+    """(features,) 1 where the tolerance counts."""
+    may_hide: Array
+    """(objects,) 1 where an object may be hidden."""
+    must_hide: Array
+    may_uncover: Array
+    """1 where more of an object may be seen than was taught: what covered it was no object, so it was an arm."""
+
+
+class Miss(NamedTuple):
+    deviation: float
+    """In tolerances: above 1 breaks the constraint."""
+    feature: int
+    """An index into the layout's features; for a wrongly hidden or visible object, of its size."""
+    error: float
+    """In the feature's units; NaN for a wrongly hidden or visible object."""
+
+
+def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: bool = False) -> Constraint:
+    """From the (N, features, 2) keyframes that belong to a state."""
+    seen = ~np.isnan(frames[..., 0])
+    counts = seen.sum(0)
+    mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
+    squares = np.nansum((frames - mean) ** 2, (0, 2))
+    spread = np.sqrt(squares / np.maximum(counts - 1, 1))
+    if start:
+        # Where the teacher varied the layout, each feature is taken to vary at least as they do on average.
+        varied = layout.in_pixels & (spread > layout.slack / 2)
+        spread[varied] = np.maximum(spread[varied], np.sqrt((spread[varied] ** 2).sum() / max(varied.sum(), 1)))
+    # What varies by more than an object's size is the layout, of which a few examples set no bounds.
+    free = layout.in_pixels * np.clip(spread / layout.scale - 0.5, 0, 1)
+    if goal:
+        slack = np.where(layout.is_size, np.fmax(layout.least_size_slack, 0.15 * mean[:, 0]), layout.slack)
+    else:
+        slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (
+            AT_START if start else ON_THE_WAY
+        )
+    tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
+    if goal:  # how much of an object shows is often all that tells shut from ajar
+        tolerance[layout.is_size] = np.fmax(slack, DEVIATIONS * spread)[layout.is_size]
+    # An object's place is held in the frames where the demonstrations agree best. In the others it
+    # varies with the layout, and would be tight only by chance.
+    best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
+    agree = spread <= np.maximum(1.5 * np.where(layout.sees, best[:, None], 0).sum(0), layout.slack / 4)
+    binds = (agree & (goal | ~layout.of("distance"))) | (start & layout.of("place", "offset")) | ~layout.in_pixels
+    hidden = 1 - seen[:, layout.is_size].mean(0)
+    covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
+    touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
+    return Constraint(
+        mean,
+        tolerance,
+        1.0 * binds,
+        1.0 * (hidden >= 0.5 if goal else covered),
+        1.0 * (hidden == 1) * goal,
+        1.0 * ~(goal & (layout.sees & touching).any(1)),
+    )
+
+
+def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constraint, goal: bool = False) -> list[Miss]:
+    """How a keyframe misses the way from each of `first` to each of `second`, which have a leading axis.
+
+    A constraint by itself is the way from it to itself.
+    """
+    start = np.where(np.isnan(first.mean), second.mean, first.mean)
+    way = np.where(np.isnan(second.mean), 0, second.mean - start)
+    share = np.clip(dot(frame - start, way) / np.maximum(dot(way, way), 1e-9), 0, 1)
+    expected = start + share[..., None] * way
+    error = np.linalg.norm(frame - expected, axis=-1)
+    with np.errstate(invalid="ignore"):  # a feature with no bound has an infinite tolerance
+        tolerance = first.tolerance + np.nan_to_num(share * (second.tolerance - first.tolerance))
+    tolerance = tolerance + np.nan_to_num(BEND * np.linalg.norm(way, axis=-1))
+
+    # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
+    sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
+    began = np.minimum(frame[layout.is_first_size, 0], 1.5 * layout.sizes)
+    usual = np.fmax(layout.sizes, taught)
+    whole = np.fmax(usual, began)
+    covered = np.fmax(0.9 * whole - taught, 0)
+    if goal:  # less of an object than was taught is no excuse here
+        covering = 0.5 * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
+    else:
+        covering = np.fmax(whole - np.minimum(sizes, taught), 0)
+    at_first = np.minimum(frame[layout.is_first_size, 0], expected[:, layout.is_first_size, 0])
+    tolerance = (
+        tolerance
+        + layout.in_pixels * (covering @ layout.sees)
+        + np.fmax(0.9 * whole - at_first, 0) @ layout.recalls * 1.5
+    )
+    partial = np.minimum(sizes, taught) < 0.9 * whole
+    error[layout.of_outline & (partial @ layout.sees)] = 0
+    error[:, layout.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
+
+    deviation = np.nan_to_num(error / tolerance) * np.maximum(first.binds, second.binds)
+    hidden = np.isnan(sizes)
+    wrong = np.zeros(deviation.shape, bool)
+    wrong[:, layout.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
+    deviation[wrong], error[wrong] = WRONGLY_SEEN, np.nan
+    return [
+        Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))
+    ]
+
+
+def stacked(constraints: list[Constraint]) -> Constraint:
+    return Constraint(*map(np.array, zip(*(vars(constraint).values() for constraint in constraints))))
+
+
+def explain(layout: Layout, miss: Miss, frame: Array, goal: bool) -> str:
+    kind, objects = layout.features[miss.feature]
+    name, other = layout.names[objects[0]], layout.names[objects[-1]]
+    verb = "ended" if goal else "is"
+    if np.isnan(miss.error):
+        if np.isnan(frame[miss.feature, 0]):
+            return f"{name} is not visible, where the demonstrations showed it"
+        return f"{name} is still visible, where the demonstrations hid it"
+    return {
+        "place": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be"),
+        "travel": f"{name} {verb} {miss.error:.0f} px from where it should"
+        + ("" if goal else " be")
+        + (
+            f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start"
+            if name == other
+            else f", judged by where {other} started"
+        ),
+        "size": f"{name} shows as {frame[miss.feature, 0]:.0f} px across, which is {miss.error:.0f} px off: it is "
+        "covered, uncovered or tipped over",
+        "shape": f"{name} has another shape, as if it had tipped over",
+        "orientation": f"{name} is turned the wrong way",
+        "colour": f"{name} is {miss.error:.0f} degrees off its taught hue",
+        "offset": f"{name} {verb} {miss.error:.0f} px from its place relative to {other}",
+        "distance": f"{name} {verb} {frame[miss.feature, 0]:.0f} px from {other}, which is {miss.error:.0f} px off",
+    }[kind]
