@@ -15,6 +15,14 @@ from robonaut_predict.nodes.support.client import Client
 
 EXECUTABLES = Path(get_package_prefix("robonaut_predict")) / "lib" / "robonaut_predict"
 PATIENCE = 60
+DIRECT = (
+    "executor/pose:=command_pose",
+    *(
+        f"executor/gripper_cmd/_action/{part}:=gripper_cmd/_action/{part}"
+        for part in ("send_goal", "cancel_goal", "get_result", "feedback", "status")
+    ),
+)
+"""Remaps the executor straight to the arm."""
 
 
 class Bench(Client):

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from robonaut_predict.core.options import WorldSettings
-from robonaut_predict.handover.arbitration import HandoverSettings
+from robonaut_predict.handover.options import HandoverSettings
 from robonaut_predict.nodes.support import parameters as p
 from robonaut_predict.skill.options import Limits
 
@@ -28,7 +28,7 @@ def page():
     for title, classes in GROUPS.items():
         lines += ["", f"### {title}", "", "| Parameter | Default | Meaning |", "|---|---|---|"]
         for spec in (spec for cls in classes for spec in fields(cls)):
-            default = "" if spec.default in ("", ()) else f"`{str(spec.default).lower()}`"
+            default = "" if spec.default in ("", (), None) else f"`{str(spec.default).lower()}`"
             choices = f": {', '.join(spec.metadata['choices'])}" if spec.metadata["choices"] else ""
             lines.append(f"| `{spec.name}` | {default} | {spec.metadata['description']}{choices} |")
     return "\n".join(lines) + "\n"

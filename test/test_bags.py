@@ -210,7 +210,7 @@ def test_extract_follows_a_tag_and_skips_carrying_and_empty_grasps(tmp_path, cli
         "/grip",
     )[1]
     assert "skipped at 10.0 s: the gripper closed more than 0.15 m from every target" in out
-    trials, targets, frame = read_reach_data(tmp_path / "data")
+    trials, targets, frame, _ = read_reach_data(tmp_path / "data")
     assert [trial.target.pose[1] for trial in trials if trial.is_reach] == [0, 0.4]
     assert (targets[0].frame, frame) == ("tag", "world")
     assert sum(trial.track.duration for trial in trials) < 18 - 5  # the time with a closed gripper is in none

@@ -9,12 +9,13 @@ import pytest
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.intent.options import RECALLS
 from robonaut_predict.intent.predictor import Predictor
-from robonaut_predict.io import documents, files, tables
+from robonaut_predict.io import files, tables
 from robonaut_predict.io.intent_model import load_intent_model, save_intent_model
 from robonaut_predict.io.reach_data import ReachData, read_reach_data, write_reach_data
 from robonaut_predict.io.scenes import read_scene, write_scene
 from robonaut_predict.io.skill_model import load_skill, save_skill
 from robonaut_predict.io.tracks import read_targets, read_track, tidy
+from robonaut_predict.nodes.support.parameter_files import node_parameters
 from robonaut_predict.perception.scene import Colour
 from robonaut_predict.skill.options import Limits
 
@@ -125,7 +126,7 @@ def test_an_index_may_leave_out_the_targets_and_cut_at_the_grasp(tmp_path):
     written(tmp_path, CLEAN + "0.3,-0.2,0.25,1\n", "a.csv")
     (tmp_path / "b.csv").symlink_to("a.csv")
     written(tmp_path, "Label;File;Grasp time\nMug;a.csv;0,2\nmug;b.csv;0,2\nNone;a.csv;\n", "index.csv")
-    trials, targets, _ = read_reach_data(tmp_path)
+    trials, targets, *_ = read_reach_data(tmp_path)
     assert [(trial.label, len(trial.track.times)) for trial in trials] == [("Mug", 3), ("Mug", 3), ("none", 4)]
     assert [target.pose[:3].tolist() for target in targets] == [[-0.3, 0.25, 1]]
 
@@ -150,8 +151,8 @@ def test_damaged_newer_and_mistaken_models_are_named(tmp_path, models, skill):
         for damaged in (*cuts, text.replace("  - [", "  - [1, ", 1), text.replace("\n  ", "\n  x", 1)):
             with pytest.raises(InputError, match=r"bad\.yaml"):
                 load(written(tmp_path, damaged, "bad.yaml"))
-        with pytest.raises(InputError, match="format 2, and this release reads format 1"):
-            load(written(tmp_path, text.replace(f"format: {documents.FORMAT}", "format: 2"), "new.yaml"))
+        with pytest.raises(InputError, match="format 3, and this release reads up to format 2"):
+            load(written(tmp_path, text.replace("format: 2", "format: 3"), "new.yaml"))
         with pytest.raises(InputError, match="its kind is"):
             other(tmp_path / name)
 
@@ -191,3 +192,13 @@ def test_settings_take_numbers_of_any_type():
     for workspace in ([], [1, 0, 0, 0, 1, 1]):
         with pytest.raises(InputError, match="workspace is required"):
             Limits(workspace)
+
+
+def test_a_nodes_parameters_are_found_under_any_form_of_its_name(tmp_path):
+    text = (
+        "/**: {ros__parameters: {a: 1, b: 1}}\n/**/handover: {ros__parameters: {b: 2}}\n"
+        "left: {handover: {ros__parameters: {c: 3}}}\n/right/*: {ros__parameters: {c: 4}}\n"
+        "handover: {ros__parameters: {d: 5}}"
+    )
+    found = [node_parameters(written(tmp_path, text), name) for name in ("/left/handover", "/right/other", "/handover")]
+    assert found == [{"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 1, "c": 4}, {"a": 1, "b": 2, "d": 5}]

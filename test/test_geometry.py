@@ -60,7 +60,7 @@ def test_stamps_and_frames_follow_the_stated_rules():
     times, found = world.take()
     assert times.tolist() == [1, 2, 3] and found[:, 0].tolist() == [0, 0, 1]
     assert sorted(+world.dropped) == [
-        "poses in the frame 'moon', which TF does not join to 'base'",
+        "poses in the frame 'moon', which TF does not join to 'base' at their time",
         "poses with a zero stamp",
     ]
     unstamped = World(WorldSettings())
@@ -81,6 +81,43 @@ def test_a_hidden_tag_keeps_its_place_while_the_camera_moves():
 def test_targets_that_come_before_the_first_pose_do_not_choose_the_frame():
     world = World(WorldSettings())
     world.transforms([Transform(0, "base", "camera", make_pose((1, 0, 0)))], static=True)
-    world.named_poses("camera", {"mug": IDENTITY})
+    world.named_poses("camera", {"mug": make_pose((0, 0, 1))})
     assert world.pose(1, 1, "base", IDENTITY) == ["mug"]
     assert world.frame == "base" and world.targets.poses["mug"][0] == 1
+
+
+@given(poses, poses)
+def test_the_quick_separation_equals_distance_and_angle(a, b):
+    assert geometry.separation(a, b.tolist()) == pytest.approx(
+        (geometry.distance(a, b), geometry.angle(a, b)), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("by_tf", [True, False])
+@pytest.mark.parametrize("late", [0.1, 1.1])
+def test_a_wrist_cameras_tag_is_placed_at_its_own_time(by_tf, late):
+    world = World(WorldSettings(fixed_frame="base"), [Target("mug", IDENTITY, "tag")] * by_tf)
+    mug = make_pose((0.5, 0.1, 0))
+
+    def camera(time):
+        return make_pose((0.3 * time, 0, 0.4), (0, 0, 0.2 * time))
+
+    def see(time):
+        seen = geometry.compose(geometry.invert(camera(time)), mug)
+        if by_tf:
+            return world.transforms([Transform(time, "camera", "tag", seen.tolist())], False)
+        return world.named_poses("camera", {"mug": seen}, time)
+
+    for time in np.arange(1, 10, 0.05):
+        world.transforms([Transform(time, "base", "camera", camera(time).tolist())], False)
+    assert see(2) == [] and see(9.97 - late) == ["mug"] and same(world.targets.poses["mug"], mug)
+    assert see(12) == []
+
+
+def test_a_target_at_a_detectors_origin_or_out_of_order_is_not_taken():
+    world, mug = World(WorldSettings(fixed_frame="base")), make_pose((0.5, 0, 0))
+    world.transforms([Transform(0, "base", "camera", make_pose((1, 0, 0)).tolist())], static=True)
+    assert world.named_poses("", {"mug": mug}, 5) == ["mug"]
+    for frame, pose, stamp in (("camera", IDENTITY, 6), ("", IDENTITY, 6), ("", make_pose((1, 1, 1)), 4.9)):
+        assert world.named_poses(frame, {"mug": pose}, stamp) == []
+    assert same(world.targets.poses["mug"], mug)

@@ -9,8 +9,10 @@ import pytest
 
 pytest.importorskip("launch_ros")
 from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import GetParameters
 from robonaut_predict.msg import IntentAlarm
 
+from robonaut_predict.core.options import WorkspaceSettings
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes.support import conversions
@@ -86,6 +88,16 @@ def test_the_robots_topic_and_action_are_remapped(ros, launch, name, nodes, argu
     )
     ros.until(lambda: ros.count_publishers("arm/goal") == 1 and ros.count_subscribers("arm/grip/_action/status") == 1)
     assert ros.count_publishers("command_pose") == 0
+
+
+@pytest.mark.parametrize(
+    ("own", "wanted"), [("", 1), ("\n/*/handover: {ros__parameters: {workspace: [0, 0, 0, 2, 2, 2]}}", 2)]
+)
+def test_the_hand_over_gets_the_executors_box_unless_it_has_its_own(ros, launch, tmp_path, own, wanted):
+    (tmp_path / "params.yaml").write_text((tmp_path / "params.yaml").read_text() + own)
+    launch("handover", 3, "skills:=cube.yaml", "params_file:=params.yaml", "targets:=targets.csv")
+    (value,) = ros.ask("handover/get_parameters", GetParameters, names=["workspace"]).values
+    assert WorkspaceSettings(value.string_value or list(value.integer_array_value)).workspace[3] == wanted
 
 
 def test_monitor(ros, launch):

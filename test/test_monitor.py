@@ -11,10 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from robonaut_predict.core.errors import InputError
+from robonaut_predict.io.runs import RunWriter, read_runs
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.monitor import Monitor, check
 from robonaut_predict.skill.options import LearnOptions
+from robonaut_predict.skill.runs import Keyframe, RunInfo
 
 GOOD, (PLACES, BOWL) = pictures.images(20), pictures.way(20)
 
@@ -127,14 +130,43 @@ def test_the_order_of_the_runs_does_not_matter(skill):
     assert verdict(learned([pictures.run(seed) for seed in (2, 0, 3, 1)]), GOOD) == verdict(skill, GOOD)
 
 
-def test_advice_names_the_odd_one_out_and_asks_for_more():
-    odd = pictures.run(9, [*pictures.images(9)[:3], pictures.picture((240, 300))])
-    assert learned([*map(pictures.run, range(3)), odd]).notes[0].startswith("run_9 is the odd one out")
+def test_advice_asks_for_more():
     assert any("More demonstrations" in note for note in learned([pictures.run(0)]).notes)
-    start, end = (pictures.picture(place, BOWL, clutter=False) for place in PLACES[::3])
-    still = learned([pictures.run(seed, [start] * 3) for seed in range(2)])
-    assert any("Doing nothing" in note for note in still.notes)
-    assert [verdict(still, [start, last]).verdict for last in (start, end)] == ["success", "failure"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        [[*pictures.images(9)[:3], pictures.picture((240, 300))]],
+        [pictures.images(9)[:2]],
+        [pictures.images(9)[:3], pictures.images(8)[:3]],
+        [pictures.images(9)[:2], pictures.images(8)[:3]],
+    ],
+)
+def test_demonstrations_that_went_wrong_are_left_out_by_name(skill, bad):
+    taught = learned([*map(pictures.run, range(4)), *(pictures.run(9 - i, frames) for i, frames in enumerate(bad))])
+    assert sorted(note.split()[0] for note in taught.notes if "was left out" in note) == ["run_8", "run_9"][-len(bad) :]
+    assert taught.demonstrations == 4
+    for frames in (GOOD, GOOD[:3], GOOD[:1] * 3, *bad):
+        assert verdict(taught, frames) == verdict(skill, frames)
+
+
+@pytest.mark.parametrize("whole", [0, 1, 2])
+def test_a_skill_under_which_doing_nothing_succeeds_is_refused(whole):
+    cut = [pictures.run(seed, pictures.images(seed)[:2]) for seed in (8, 9)]
+    with pytest.raises(InputError, match="doing nothing would count as success"):
+        learned([*map(pictures.run, range(whole)), *cut])
+
+
+def test_a_recording_is_unfinished_until_it_is_finished(tmp_path):
+    writer = RunWriter(tmp_path, RunInfo("cube"))
+    for image in GOOD:
+        writer.add(Keyframe(), image)
+    with pytest.raises(InputError, match="no demonstration was finished"):
+        learned(read_runs(writer.folder))
+    assert "never finished" in learned([*read_runs(writer.folder), pictures.run(0)]).notes[0]
+    writer.finish()
+    assert learned(read_runs(writer.folder)).demonstrations == 1
 
 
 def test_scene_learn_check_show_and_evaluate(cli, tmp_path):

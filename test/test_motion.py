@@ -1,23 +1,29 @@
-"""The action model, and executions on a robot that does as it is told."""
+"""Learning the action model, and the stream of poses along it."""
 
 import itertools
 from dataclasses import replace
 
+import bags
 import numpy as np
 import pytest
+from cell import Cell
 from hypothesis import given
 from hypothesis import strategies as st
 
 from robonaut_predict.core import geometry
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.core.geometry import make_pose
-from robonaut_predict.io.runs import read_runs
+from robonaut_predict.core.options import WorldSettings
+from robonaut_predict.intent.data.trials import Track
+from robonaut_predict.io.runs import RunWriter, read_runs
+from robonaut_predict.io.skill_model import load_skill
+from robonaut_predict.io.tracks import track_csv
 from robonaut_predict.skill.execution import motion
-from robonaut_predict.skill.execution.execution import Execution, Goal
+from robonaut_predict.skill.execution.gripping import gripper_moves
 from robonaut_predict.skill.learning.action import likeliest_path
 from robonaut_predict.skill.learning.learn import learn
 from robonaut_predict.skill.learning.trajectories import simplify, steady_constraints, straying
-from robonaut_predict.skill.monitor import Score, Verdict
+from robonaut_predict.skill.model import Orientation
 from robonaut_predict.skill.options import LearnOptions, Limits
 from robonaut_predict.skill.runs import Keyframe, Run, RunInfo
 
@@ -44,58 +50,6 @@ def action():
     return learn([demonstration(seed) for seed in range(4)], None, LearnOptions()).action
 
 
-class Arm:
-    def __init__(self):
-        self.time, self.pose, self.mug = 0.0, make_pose((0.3, 0, 0.3), (0, 0, 3)), np.tile(MUG, (5, 1))
-        self.age = 0.0
-        self.commands, self.log, self.scores, self.verdict = [], [], [], None
-        self.push, self.stale, self.stuck, self.alive, self.wrong = np.zeros(3), False, False, True, 0
-
-    def now(self):
-        return self.time
-
-    def hand(self):
-        if self.stale:
-            raise motion.Stop("STALE_INPUT", "")
-        return self.pose
-
-    def force(self):
-        return self.push
-
-    def hand_age(self):
-        return self.age
-
-    def readings(self, target, tracked):
-        return self.mug
-
-    def monitored(self):
-        return self.alive
-
-    def command(self, pose):
-        self.commands.append(pose)
-        self.pose = self.pose if self.stuck else pose
-
-    def grip(self, opening):
-        self.log.append(round(opening, 1))
-        return lambda: True
-
-    def signal(self, event):
-        self.log.append(event)
-        if event == "KEYFRAME":
-            self.scores.append(Score(0, 1, 0, "wrong" * (len(self.scores) + 1 == self.wrong)))
-        elif event != "START":
-            self.verdict = Verdict("success" if event == "FINISH" else "unknown", "")
-
-
-def execute(action, arm, limits=LIMITS, midway=None, **goal):
-    execution = Execution(arm, Goal(action, **goal), limits)
-    while execution.tick():
-        arm.time += 0.02
-        if midway and 0.5 in arm.log and len(arm.commands) % 7 == 0:
-            midway = midway(execution)
-    return execution
-
-
 def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
     assert [way.anchor for way in action.waypoints] == ["mug"] * 4 + [""] and action.target == "mug"
     for way, (at, opening) in zip(action.waypoints, PICK):
@@ -104,9 +58,10 @@ def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
         )
 
 
-def test_an_odd_motion_is_named_and_no_orientation_is_invented():
+def test_an_odd_motion_is_left_out_by_name_and_no_orientation_is_invented():
     runs = [demonstration(seed, lift=0.25 * (seed == 2)) for seed in range(4)]
-    assert learn(runs, None, LearnOptions()).notes[0].startswith("The motion of 2 is the odd one out")
+    skill = learn(runs, None, LearnOptions())
+    assert skill.notes[0].startswith("The motion of 2 was left out") and skill.action.waypoints[0].pose[2] < 0.21
     flat = replace(runs[0], keyframes=[replace(k, pose=np.r_[k.pose[:3], [np.nan] * 4]) for k in runs[0].keyframes])
     with pytest.raises(InputError, match="0: has no orientation"):
         learn([flat, runs[1]], None, LearnOptions())
@@ -140,94 +95,118 @@ def test_the_stream_is_smooth_within_its_speeds_and_inside_its_waypoints(seed):
     assert (poses[:, :3] <= corners[:, :3].max(0) + 1e-9).all() and (poses[:, :3] >= corners[:, :3].min(0) - 1e-9).all()
 
 
-def test_an_execution_picks_at_a_new_place_and_does_not_chase(action):
-    arm = Arm()
-    arm.mug[1, 0] += 0.3  # one wild reading
-    execution = execute(action, arm, midway=lambda _: setattr(arm, "mug", arm.mug + 0.2))
-    assert execution.error is None and geometry.distance(arm.pose, SHELF) < 1e-6
-    assert geometry.distance(np.array(arm.commands), geometry.compose(MUG, make_pose(PICK[2][0]))).min() < 0.003
-    assert arm.log == [
-        "START",
-        "KEYFRAME",
-        1,
-        "KEYFRAME",
-        "KEYFRAME",
-        0.5,
-        "KEYFRAME",
-        "KEYFRAME",
-        1,
-        "KEYFRAME",
-        "FINISH",
+def test_a_learned_motion_picks_at_a_new_place(action):
+    cell = Cell(action, limits={"workspace": LIMITS.workspace})
+    cell.mug = MUG
+    cell.place_arm(make_pose((0.3, 0, 0.3), (0, 0, 2)))
+    assert cell.execute().error is None and geometry.distance(cell.arm, SHELF) < 1e-6
+    commands = np.array([command.pose for command in cell.commands])
+    assert geometry.distance(commands, geometry.compose(MUG, make_pose(PICK[2][0]))).min() < 0.003
+
+
+def test_the_taught_range_of_turns_is_kept_also_across_half_a_turn(action):
+    turns = [geometry.euler(demonstration(seed).keyframes[0].targets["mug"][3:])[2] % (2 * np.pi) for seed in range(4)]
+    mug = action.anchors["mug"]
+    assert min(turns) < np.pi < max(turns) and mug.orientation == Orientation.REQUIRED
+    assert mug.heading_range == pytest.approx(np.ptp(turns) / 2)
+    assert geometry.euler(mug.heading)[2] % (2 * np.pi) == pytest.approx((min(turns) + max(turns)) / 2)
+
+
+def test_an_object_taught_without_an_orientation_is_followed_without_one():
+    def unturned(run):
+        mug = np.r_[run.keyframes[0].targets["mug"][:3], [np.nan] * 4]
+        return replace(run, keyframes=[replace(keyframe, targets={"mug": mug}) for keyframe in run.keyframes])
+
+    mug = learn([unturned(demonstration(seed)) for seed in range(4)], None, LearnOptions()).action.anchors["mug"]
+    assert motion.as_taught("mug", MUG, mug, LIMITS).tolist() == [*MUG[:3], 0, 0, 0, 1]
+
+
+def test_a_demonstration_that_forgot_to_grip_is_left_out_or_learning_is_refused():
+    runs = [demonstration(seed) for seed in range(4)]
+    runs[1] = replace(runs[1], keyframes=[replace(keyframe, gripper=1.0) for keyframe in runs[1].keyframes])
+    assert (
+        "motion of 1 was left out: it closes or opens the gripper 0 times" in learn(runs, None, LearnOptions()).notes[0]
+    )
+    with pytest.raises(InputError, match=r"times, and . closes"):
+        learn(runs[:2], None, LearnOptions())
+
+
+def lifting(seed, width=0.5, closed=0.0, opened=1.0):
+    """A track's rows: down, a grasp in half a second, straight up, and a release."""
+    times = np.arange(0, 7, 0.02)
+    heights = np.interp(times, [0, 2, 2.6, 4.6, 7], [0.3, 0.05, 0.05, 0.3, 0.3])
+    openings = np.interp(times, [0, 2, 2.5, 5, 5.5, 7], [1, 1, width, width, 1, 1])
+    noise = np.random.default_rng(seed).normal(0, 2e-4, (len(times), 3))
+    poses = make_pose(np.c_[np.full(len(times), 0.4), times * 0.01, heights] + noise, np.zeros((len(times), 3)))
+    return Track(times, poses, closed + openings * (opened - closed))
+
+
+def from_tracks(cli, folder, tracks, *options):
+    for i, track in enumerate(tracks):
+        (folder / f"{i}.csv").write_text(track_csv(track))
+    status, _, error = cli("skill", "learn", *folder.glob("*.csv"), "-o", folder / "skill.yaml", "--force", *options)
+    return None if status else load_skill(folder / "skill.yaml").action, error
+
+
+def grasp_heights(action):
+    return [
+        action.waypoints[row].pose[2] for row, move in gripper_moves(action.waypoints).items() if move.opening < 0.95
     ]
 
 
-def test_a_preview_does_not_move_and_a_join_starts_before_the_grasp(action):
-    arm = Arm()
-    arm.pose = geometry.compose(MUG, make_pose((0, 0, 0.03)))
-    assert len(execute(action, arm, preview=True, join=True).path) == 4 and arm.commands == arm.log == []
+@pytest.mark.parametrize("width", [0.1, 0.5, 0.875, 0.93])
+def test_a_trajectory_grips_where_it_was_taught_however_wide_the_object(cli, tmp_path, width):
+    action, _ = from_tracks(cli, tmp_path, [lifting(seed, width) for seed in range(4)])
+    assert grasp_heights(action) == [pytest.approx(0.05, abs=0.005)]
 
 
-@pytest.mark.parametrize(
-    ("code", "arm_is", "limits"),
-    [
-        ("OUTSIDE_WORKSPACE", {}, {"workspace": (-1, -1, 0, 1, 0.2, 1)}),
-        ("TOO_FAR", {}, {"max_approach": 0.05}),
-        ("OBJECT_TILTED", {"mug": make_pose(MUG[:3], (0.6, 0, 0))[None]}, {}),
-        ("STALE_INPUT", {"mug": np.empty((0, 7))}, {}),
-        ("OBJECT_MOVING", {"mug": geometry.blend(MUG, SHELF, np.linspace(0, 0.3, 8))}, {}),
-        ("STALE_INPUT", {"stale": True}, {}),
-        ("INITIAL_CONDITIONS", {"wrong": 1}, {}),
-        ("MONITOR_SILENT", {"alive": False}, {}),
-    ],
-)
-def test_what_is_checked_first_is_refused_without_moving(action, code, arm_is, limits):
-    arm = Arm()
-    vars(arm).update(arm_is)
-    assert execute(action, arm, replace(LIMITS, **limits)).error.code == code
-    assert arm.commands == [] and 1 not in arm.log
+def test_a_reversed_gripper_is_refused_until_its_range_is_given(cli, tmp_path):
+    tracks = [lifting(seed, closed=1, opened=0) for seed in range(4)]
+    assert "may be reversed" in from_tracks(cli, tmp_path, tracks)[1]
+    action, _ = from_tracks(cli, tmp_path, tracks, "--gripper-open", 0, "--gripper-closed", 1)
+    assert grasp_heights(action) == [pytest.approx(0.05, abs=0.005)]
 
 
-@pytest.mark.parametrize(
-    ("code", "change"),
-    [
-        ("FOLLOWING_ERROR", {"stuck": True}),
-        ("FORCE_LIMIT", {"push": np.array([0, 0, 40])}),
-        ("STALE_INPUT", {"stale": True}),
-        ("MONITOR_SILENT", {"alive": False}),
-        ("MONITOR_STOPPED", {"wrong": 5}),
-        ("CANCELLED", {}),
-    ],
-)
-def test_a_stop_holds_the_measured_pose_and_keeps_the_grip(action, code, change):
-    arm, before = Arm(), []
-
-    def trouble(execution):
-        vars(arm).update(change)
-        before.append(len(arm.commands))
-        if code == "CANCELLED":
-            execution.stop(motion.Stop(code, ""))
-
-    assert execute(action, arm, midway=trouble).error.code == code
-    assert arm.log[-1] == "ABORT" and [entry for entry in arm.log if not isinstance(entry, str)][-1] == 0.5
-    assert (arm.commands[-1] == arm.pose).all()
-    if code in ("FORCE_LIMIT", "MONITOR_SILENT", "CANCELLED", "STALE_INPUT"):
-        assert len(arm.commands) - before[0] == (code != "STALE_INPUT")
+def test_a_robotiq_bag_needs_its_range_which_the_model_then_holds(cli, tmp_path):
+    paths = [
+        bags.write(tmp_path / str(seed), bags.of_track(lifting(seed, closed=0.79 / 0.04, opened=0)))
+        for seed in range(3)
+    ]
+    status, _, error = cli("skill", "learn", *paths, "-o", tmp_path / "skill.yaml")
+    assert status == 2 and "--gripper-open" in error and not (tmp_path / "skill.yaml").exists()
+    assert (
+        cli("skill", "learn", *paths, "-o", tmp_path / "skill.yaml", "--gripper-open=0", "--gripper-closed=0.79")[0]
+        == 0
+    )
+    action = load_skill(tmp_path / "skill.yaml").action
+    assert (action.gripper.open, action.gripper.closed) == (0, 0.79) and len(grasp_heights(action)) == 1
 
 
-@pytest.mark.parametrize(
-    ("code", "change"),
-    [("FOLLOWING_ERROR", {"pose": geometry.IDENTITY, "stuck": True}), ("STALE_INPUT", {"age": 0.4, "stuck": True})],
-)
-def test_a_wild_or_old_pose_is_never_commanded(action, code, change):
-    arm = Arm()
-    assert execute(action, arm, midway=lambda _: vars(arm).update(change)).error.code == code
-    commands = np.array(arm.commands)
-    assert geometry.distance(commands[1:], commands[:-1]).max() < 0.011
+def test_a_folder_recorded_with_the_wrong_range_is_refused_or_mended(tmp_path):
+    writer = RunWriter(tmp_path, RunInfo())
+    for keyframe in demonstration(0).keyframes:
+        writer.add(replace(keyframe, gripper=0.79 * (1 - keyframe.gripper) / 0.04), None)
+    writer.finish()
+    with pytest.raises(InputError, match="988% open at keyframe 3"):
+        learn(read_runs(writer.folder), None, LearnOptions())
+    (run,) = read_runs(writer.folder, WorldSettings(gripper_open=0, gripper_closed=0.79))
+    assert [keyframe.gripper for keyframe in run.keyframes] == pytest.approx([1, 1, 0.5, 0.5, 1])
 
 
-def test_a_slowly_drifting_object_is_refused():
-    with pytest.raises(motion.Stop, match="mug is moving"):
-        motion.filtered("mug", make_pose(np.outer(np.linspace(0, 0.02, 50), [1, 0, 0]), np.zeros((50, 3))))
+@pytest.mark.parametrize("rows", [slice(0, 5), slice(60, 80), slice(-5, None)])
+@pytest.mark.parametrize("place", [(0, 0, 0), (0.9, 0.5, 0.2)])
+def test_hidden_markers_and_glitches_do_not_enter_a_motion(cli, tmp_path, rows, place):
+    tracks = [lifting(seed) for seed in range(3)]
+    tracks[1].poses[slice(70, 73) if any(place) else rows, :3] = place
+    action, error = from_tracks(cli, tmp_path, tracks)
+    assert "1.csv: dropped" in error and all(abs(way.pose[0] - 0.4) < 0.002 for way in action.waypoints)
+
+
+@pytest.mark.parametrize("first", [0, 200])
+def test_stamps_that_stand_still_are_refused(cli, tmp_path, first):
+    track = lifting(0)
+    track.times[first - 50 * bool(first) :] = 3
+    assert "stamps do not advance" in from_tracks(cli, tmp_path, [track])[1]
 
 
 @given(st.integers(0, 999))

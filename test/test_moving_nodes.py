@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
+from bench import DIRECT
 from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.action import ActionClient
@@ -20,19 +21,13 @@ from robonaut_predict.core.errors import Refused
 from robonaut_predict.io.messages import pose_array, seconds_of
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes.support import conversions
-from robonaut_predict.nodes.support.actions import Pending, gripper_goal
+from robonaut_predict.nodes.support.actions import Pending
+from robonaut_predict.nodes.support.gripper_client import gripper_goal
 from robonaut_predict.sim.scene import WORKSPACE
 from robonaut_predict.sim.tabletop import HOME
 
 Result = ExecuteSkill.Result
 PRIVATE = ("/clock:=clock", "/tf_static:=tf_static")
-DIRECT = (
-    "executor/pose:=command_pose",
-    *(
-        f"executor/gripper_cmd/_action/{part}:=gripper_cmd/_action/{part}"
-        for part in ("send_goal", "cancel_goal", "get_result", "feedback", "status")
-    ),
-)
 
 
 class Cell:
@@ -66,7 +61,8 @@ class Cell:
         ros.create_subscription(PoseStamped, "command_pose", self.commands.append, 1000)
         self.client = ActionClient(ros, ExecuteSkill, "execute_skill")
         ros.until(self.client.server_is_ready)
-        health = ros.health("skill_executor")
+        health, camera = ros.health("skill_executor"), ros.health("execution_monitor")
+        ros.until(lambda: camera()[0] == "inputs are alive" and "0" not in camera()[1].values())
         ros.until(
             lambda: (
                 health()[0] == "inputs are alive"
@@ -96,7 +92,7 @@ class Cell:
 
 
 def test_a_skill_runs_through_a_tool_offset(ros, tmp_path, taught):
-    cell = Cell(ros, tmp_path, taught, tool_offset=0.1, ee_tip="tcp", command_tip="flange")
+    cell = Cell(ros, tmp_path, taught, tool_offset=0.1, ee_tip="tcp", command_tip="flange", max_object_turn=3)
     assert cell.result(cell.send(skill="place_blocks", preview=True)).error_code == Result.NONE and not cell.commands
     for goal, code in (
         ({"skill": "pour"}, Result.UNKNOWN_SKILL),
@@ -158,6 +154,7 @@ class Operator:
             operator_timeout=3.0,
             max_alarm_age=3.0,
             link_timeout=4.0,
+            workspace=list(WORKSPACE),
             **cell.shared,
             **parameters,
         )

@@ -3,6 +3,7 @@
 import csv
 import json
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -153,12 +154,15 @@ def test_moving_targets_sim_time_and_zero_stamps(ros, model, reaches):
 def test_markers_silence_and_dropped_poses(ros, model, reaches):
     process = ros.start("intent_predictor", model=model, rate=15)
     frames, alarms = ros.listen(MarkerArray, "intent/markers"), ros.listen(IntentAlarm, "intent/alarm")
-    health, send = ros.health("intent_predictor"), sender(ros)
+    health, send, beliefs = ros.health("intent_predictor"), sender(ros), ros.listen(IntentBelief, "intent/belief")
     ros.until(lambda: f"nothing on {ros.get_namespace()}/ee_pose yet" in health()[0])
     for time in (1, 2, 3):
         send(time, np.full(7, np.nan))
     play(ros, send, reaches[64].track, 10)
     ros.until(lambda: len(alarms) == 2)  # the poses have stopped, so the alarm falls
+    play(ros, send, reaches[64].track.between(0, 0.6), 100)
+    ros.until(lambda: seconds_of(beliefs[-1].header.stamp) > 100 and not any(beliefs[-1].probabilities))
+    assert any(any(belief.probabilities) for belief in beliefs if seconds_of(belief.header.stamp) > 100)
     ros.until(lambda: health()[1].get("dropped poses that are not finite") == "3")
     ros.pause(1.2)
     assert ros.log(process).count("dropping poses that are not finite") == 1
@@ -182,6 +186,7 @@ def test_markers_silence_and_dropped_poses(ros, model, reaches):
         ("skill_executor", {"workspace": []}, "workspace is required"),
         ("execution_monitor", {}, "'skills' is required"),
         ("handover", {}, "with a skill column"),
+        ("handover", {"targets": Path(__file__).parents[1] / "config" / "targets.csv"}, "workspace is required"),
     ],
 )
 def test_bad_parameters_get_one_clear_line(ros, node, parameters, message):

@@ -13,8 +13,10 @@ import reference
 import yaml
 
 from robonaut_predict.cli.main import build_parser
+from robonaut_predict.core.options import WorkspaceSettings
 from robonaut_predict.io.scenes import read_scene
 from robonaut_predict.io.tracks import read_targets
+from robonaut_predict.skill.execution import ErrorCode
 
 ROOT = Path(__file__).parents[1]
 SOURCE, PAGES = ROOT / "robonaut_predict", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,8 +80,8 @@ def test_the_reference_has_every_parameter_topic_and_error():
     )
     codes = re.findall(r"uint8 (\w+)=", (ROOT / "action" / "ExecuteSkill.action").read_text())
     assert len(names) > 30 and [name for name in names + codes if f"`{name}`" not in text] == []
-    raised = {code for path in SOURCE.rglob("*.py") for code in re.findall(r'Stop\(\s*"(\w+)"', path.read_text())}
-    assert raised == set(codes) - {"NONE"}
+    raised = {code for path in SOURCE.rglob("*.py") for code in re.findall(r"ErrorCode\.(\w+)", path.read_text())}
+    assert raised == set(codes) - {"NONE"} and [(code.name, code) for code in ErrorCode] == list(zip(codes, range(99)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -110,5 +112,5 @@ def test_the_example_files_are_valid():
             values = section["ros__parameters"]
             for cls in classes:
                 own = {spec.name: values.pop(spec.name) for spec in fields(cls) if spec.name in values}
-                assert cls(**{"workspace": (0, 0, 0, 1, 1, 1)} | own if cls is reference.Limits else own)
+                assert cls(**{"workspace": (0, 0, 0, 1, 1, 1)} | own if issubclass(cls, WorkspaceSettings) else own)
             assert values == {}, path

@@ -57,7 +57,7 @@ class Studio:
 
 
 def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
-    ros.start("keyframe_recorder", output=tmp_path / "runs", skill="cube", image_timeout=30)
+    ros.start("keyframe_recorder", output=tmp_path / "runs", skill="cube", image_timeout=30, input_timeout=30)
     studio = Studio(ros)
     assert cli("skill", "learn", *map(studio.record, taught), "--scene", scene, "-o", tmp_path / "cube.yaml")[0] == 0
     ros.start("execution_monitor", skills=tmp_path / "cube.yaml", failed_runs=tmp_path / "failed")
@@ -138,6 +138,7 @@ def test_a_keyframe_holds_what_belongs_together_and_survives_a_kill(ros, tmp_pat
     process.wait()
     (run,) = read_runs(folder)
     assert folder.parent == tmp_path / "runs" and (run.info.frame, run.info.teacher) == ("base", "no")
+    assert run.info.stopped and (run.info.gripper.open, run.info.gripper.closed) == (0.04, 0)
     assert [(k.stamp, k.pose[0], k.gripper, k.targets["cube"][0]) for k in run.keyframes] == [
         (stamp, 0, 0.25, 0.5) for stamp in (1001, 1002, 1003)
     ]
@@ -146,7 +147,7 @@ def test_a_keyframe_holds_what_belongs_together_and_survives_a_kill(ros, tmp_pat
 
 
 def test_a_stale_or_mono_image_is_refused_and_the_recorder_lives(ros, tmp_path):
-    process = ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=2)
+    process = ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=2, input_timeout=60)
     studio = Studio(ros)
     ros.call("recorder/start")
     studio.camera.publish(
@@ -167,7 +168,7 @@ def test_a_stale_or_mono_image_is_refused_and_the_recorder_lives(ros, tmp_path):
 
 
 def test_skill_teach_drives_the_recorder(ros, tmp_path):
-    ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=60)
+    ros.start("keyframe_recorder", output=tmp_path / "runs", image_timeout=60, input_timeout=60)
     Studio(ros).show(GOOD[0])
     done = subprocess.run(
         ["robonaut-predict", "skill", "teach", "--namespace", ros.get_namespace(), "--keys", "keyframe=k"],
@@ -220,3 +221,7 @@ def test_the_monitor_never_succeeds_on_a_stale_image_or_a_run_it_joined_late(ros
     ):
         assert found.verdict == Verdict.UNKNOWN and words in found.reason
     assert overlays[-1].width == 2 * 480
+    ros.start("execution_monitor", skills=tmp_path / "skills", failed_runs="")
+    health = ros.health("execution_monitor")
+    ros.until(lambda: "more than one" in health()[0])
+    assert "more than one execution_monitor" in run("e", GOOD).reason

@@ -51,6 +51,7 @@ def test_from_teaching_to_a_verdict(cli, tmp_path, monkeypatch, table):
         writer = RunWriter(Path("runs"), run.info)
         for keyframe, image in zip(run.keyframes, run.images):
             writer.add(keyframe, image)
+        writer.finish()
     first = cv2.imread("runs/close_box_001/001.png")
     points = [
         (rf"{name}=\d+,\d+", "{}={:.0f},{:.0f}".format(name, *candidates(first, colour)[0].place))

@@ -76,7 +76,7 @@ if [[ ${ROBONAUT_DEV:-} != "$root" ]]; then
     export AMENT_PREFIX_PATH=$venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH} CMAKE_PREFIX_PATH=$venv
   fi
   export PATH=$venv/bin:$PATH
-  step interfaces "$(cd "$root" && { cat CMakeLists.txt package.xml msg/* srv/* action/* resource/*
+  step interfaces "$(cd "$root" && { cat CMakeLists.txt package.xml msg/* srv/* action/* resource/* tools/standins/*/*/*
     find launch config -type f -not -name '*.pyc' | sort; } | cksum)" build_interfaces
   exec 9>&-
   set +u; source "$home/install/local_setup.bash"; set -u

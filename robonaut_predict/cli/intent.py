@@ -12,8 +12,10 @@ import numpy as np
 
 from ..core.errors import InputError, listing
 from ..core.geometry import distance
+from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, estimate_range, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
 from ..core.world import World
+from ..intent.data.extraction import Recording
 from ..intent.data.screening import leak_warnings, mislabelled
 from ..intent.data.trials import Trial
 from ..intent.model import IntentModel
@@ -27,7 +29,7 @@ from ..io.playback import predict_bag, read_recording
 from ..io.reach_data import ReachData, read_reach_data, write_reach_data
 from ..io.tracks import read_targets, read_track, tidy
 from .arguments import settings_from
-from .output import note, print_json, print_table, progress
+from .output import note, print_json, print_table, progress, report_dropped
 
 
 def extract(arguments: Namespace) -> None:
@@ -37,7 +39,7 @@ def extract(arguments: Namespace) -> None:
     if len(arguments.operator) not in (0, 1, len(arguments.bags)):
         raise InputError(f"give --operator once, or once for each of the {len(arguments.bags)} bags")
     targets = read_targets(arguments.targets) if arguments.targets else []
-    trials, frame = list[Trial](), ""
+    trials, frame, stored = list[Trial](), "", None
     for number, path in enumerate(progress(arguments.bags, len(arguments.bags), "reading")):
         world = World(settings_from(arguments, WorldSettings), targets, frame)
         with naming(path):
@@ -45,12 +47,14 @@ def extract(arguments: Namespace) -> None:
                 with Bag(path) as bag:
                     recording = read_recording(bag, world, settings_from(arguments, BagTopics))
             else:
-                recording = extraction.Recording(
+                recording = Recording(
                     tidy(read_track(_track_file(path)), world.dropped),
                     {label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()},
                 )
             if not recording.places:
                 raise InputError("has no targets topic, and no target's TF frame; give their places with --targets")
+            recording, known = _with_openings(recording, world.settings, is_bag(path))
+        stored = known if is_bag(path) and known and known != JOINT_RANGE else stored
         operator = arguments.operator[number % len(arguments.operator)] if arguments.operator else ""
         found = extraction.extract(
             recording, settings_from(arguments, ExtractOptions), operator, f"{number + 1}_{path.name}"
@@ -71,7 +75,7 @@ def extract(arguments: Namespace) -> None:
                 print(
                     f"  the hand came within {np.nanmin(distance(recording.track.poses, poses[-1])):.2f} m of {label}"
                 )
-        _report_dropped(path, world.dropped)
+        report_dropped(path, world.dropped)
         trials, frame = trials + found.trials, world.frame
     if not any(trial.is_reach for trial in trials):
         raise InputError(
@@ -79,8 +83,19 @@ def extract(arguments: Namespace) -> None:
             "and that the gripper is open at the start"
         )
     seen = {target.label: target for trial in trials[::-1] for target in trial.targets}
-    write_reach_data(arguments.output, ReachData(trials, list((seen | {t.label: t for t in targets}).values()), frame))
+    write_reach_data(
+        arguments.output, ReachData(trials, list((seen | {t.label: t for t in targets}).values()), frame, stored)
+    )
     print(f"wrote {arguments.output}")
+
+
+def _with_openings(recording: Recording, settings: WorldSettings, bag: bool) -> tuple[Recording, GripperRange | None]:
+    """The gripper's positions as openings, and their range. It must be open at the start, unless the range is given."""
+    if (positions := recording.track.gripper) is None:
+        return recording, None
+    given = given_range(settings) if bag else stated_for_track(positions, given_range(settings))
+    known = estimate_range(positions, given, JOINT_RANGE if bag else TRACK_RANGE, starts_open=True)
+    return replace(recording, track=replace(recording.track, gripper=known.opening(positions))), known
 
 
 def simulate(arguments: Namespace) -> None:
@@ -99,7 +114,7 @@ def train(arguments: Namespace) -> None:
     data = _read_screened(arguments.data)
     with naming(arguments.data):
         model = train_model(data.trials, data.targets, options, progress)
-    save_intent_model(arguments.output, replace(model, frame=data.frame))
+    save_intent_model(arguments.output, replace(model, frame=data.frame, gripper=data.gripper))
     print(f"wrote {arguments.output}: recall {model.recall}, {len(model.targets)} targets")
     _print_support(model, options.false_alarm_rate)
 
@@ -131,7 +146,7 @@ def _print_support(model: IntentModel, rate: float | None = None) -> None:
 def _read_screened(folder: Path) -> ReachData:
     dropped: Counter[str] = Counter()
     data = read_reach_data(folder, dropped)
-    _report_dropped(folder, dropped)
+    report_dropped(folder, dropped)
     for trial, other in (wrong := mislabelled(data.trials)).items():
         note(f"{folder / trial.name}: left out, because it is labelled '{trial.label}' but ends at '{other}'")
     for warning in leak_warnings(data.trials):
@@ -148,12 +163,19 @@ def predict(arguments: Namespace) -> None:
         session = Session(model, settings_from(arguments, WorldSettings), targets)
         with naming(path):
             _print_events(path, _events(session, path, settings_from(arguments, BagTopics)), arguments.json)
-            predictor = session.predictor
+            predictor, gripper = session.predictor, session.gripper
+            if gripper.problem:
+                raise InputError(gripper.problem)
+            if gripper.range.estimated and gripper.range != model.gripper:
+                note(
+                    f"{path}: took the gripper's range from the data, as {gripper.range}; --gripper-open and "
+                    "--gripper-closed set it"
+                )
             if predictor.dropped[NO_ORIENTATION] and not predictor.stepped:
                 raise InputError("has no orientation (qx, qy, qz, qw), and the model was trained with it")
             if not (predictor.labels or session.holding or (session.world.targets.poses and not model.paper)):
                 raise InputError("does not say where the model's targets are; give their places with --targets")
-        _report_dropped(path, session.world.dropped + predictor.dropped)
+        report_dropped(path, session.world.dropped + predictor.dropped)
         if session.predictor.nearest > 3 * model.task.length and predictor.labels:
             note(f"{path}: the hand stays {predictor.nearest:.3g} m from every target; are frame and units right?")
 
@@ -192,11 +214,6 @@ def _print_events(path: Path, events: Iterable[Event], as_json: bool) -> None:
         print(f"{path}: no alarm")
 
 
-def _report_dropped(path: Path, dropped: Counter[str]) -> None:
-    for reason, count in (+dropped).items():
-        note(f"{path}: dropped {count} {reason}")
-
-
 def evaluate(arguments: Namespace) -> None:
     from ..intent.evaluation import comparison
     from ..report.intent_tables import results_table
@@ -226,7 +243,7 @@ def tune(arguments: Namespace) -> None:
     data = _read_screened(arguments.data)
     with naming(arguments.data):
         found = tuning.tune(data.trials, data.targets, options, progress)
-    save_intent_model(arguments.output, replace(found.model, frame=data.frame))
+    save_intent_model(arguments.output, replace(found.model, frame=data.frame, gripper=data.gripper))
     for title, rows in tuning_tables(found).items():
         print(title)
         print_table(rows)

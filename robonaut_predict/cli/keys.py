@@ -17,6 +17,8 @@ from rcl_interfaces.srv import GetParameters
 from std_srvs.srv import Trigger
 
 from ..core.errors import InputError, Refused, listing
+from ..core.gripper import JOINT_RANGE, given_range
+from ..core.options import WorldSettings
 from ..msg import ControlState
 from ..nodes.support import qos
 from ..nodes.support.client import Client, ros
@@ -36,7 +38,8 @@ def teach(arguments: Namespace) -> None:
             ).values
         except Refused as refusal:
             raise InputError(f"{refusal} Start it with: ros2 launch robonaut_predict teach.launch.py") from None
-        opened, closed = (value.double_value or float(value.integer_value) for value in values)
+        numbers = (value.double_value or float(value.integer_value) if value.type else None for value in values)
+        known = given_range(WorldSettings("", "", "", *numbers)) or JOINT_RANGE
 
         def grip(position: float) -> str:
             return f"gripper at {client.grip(position, arguments.gripper_action):.3f}"
@@ -53,7 +56,7 @@ def teach(arguments: Namespace) -> None:
         actions: Actions = {name: (key, partial(client.call, f"recorder/{name}")) for name, key in keys.items()}
         _serve(
             client,
-            actions | {"open": ("o", partial(grip, opened)), "close": ("c", partial(grip, closed))},
+            actions | {"open": ("o", partial(grip, known.open)), "close": ("c", partial(grip, known.closed))},
             arguments.keys,
         )
 

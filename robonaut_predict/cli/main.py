@@ -14,6 +14,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the ar
 from ..core.errors import InputError
 from ..core.options import BagTopics, WorldSettings
 from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
+from ..io.files import protecting_inputs
 from ..skill.options import LearnOptions
 from .arguments import add_settings
 
@@ -60,9 +61,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--targets", type=Path, metavar="FILE", help="needed unless the bags have a targets topic")
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
     sub.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each bag")
-    add_settings(
-        sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic", "gripper_open", "gripper_closed")
-    )
+    add_settings(sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic",))
     sub = command(intent, "train", "intent.train", "learn a model from reaches", "file")
     sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
     add_settings(sub, TrainOptions)
@@ -91,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table")
     sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys", "keys")
-    sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the GripperCommand action")
+    sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the gripper's action")
     sub = command(skill, "learn", "skill.learn", "learn a skill from demonstrations", "file")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
     sub.add_argument("--scene", type=Path, metavar="FILE", help="without it, only the motion is learned")
@@ -120,7 +119,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     vars(arguments).get("objects", []).extend(rest)  # argparse takes NAME=X,Y only before the first option
     module, function = arguments.runs.split(".")
     try:
-        return getattr(import_module(f".{module}", __package__), function)(arguments) or 0
+        with protecting_inputs():
+            return getattr(import_module(f".{module}", __package__), function)(arguments) or 0
     except ModuleNotFoundError as error:
         name = (error.name or "").split(".")[0]
         problem = f"{error}: " + _MISSING.get(name, "see 'In a ROS 2 workspace' in docs/install.md")

@@ -5,12 +5,19 @@ from __future__ import annotations
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def report_dropped(path: Path, dropped: Counter[str]) -> None:
+    for reason, count in (+dropped).items():
+        note(f"{path}: dropped {count} {reason}")
 
 
 def print_json(**values: Any) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
+from collections import Counter
 from dataclasses import replace
 
 from ..core.errors import InputError
@@ -18,7 +19,7 @@ from ..perception.scene import MOST_OBJECTS, fit, pack, working_size
 from ..skill import monitor
 from ..skill.options import LearnOptions
 from .arguments import settings_from
-from .output import note, print_json, print_table, progress
+from .output import note, print_json, print_table, progress, report_dropped
 
 
 def scene(arguments: Namespace) -> None:
@@ -29,7 +30,7 @@ def scene(arguments: Namespace) -> None:
     check_free(arguments.output, arguments.force or not arguments.objects)
     if len(arguments.objects) > MOST_OBJECTS:
         raise InputError(f"a scene takes at most {MOST_OBJECTS} objects")
-    preview = arguments.output.with_suffix(".preview.png")
+    check_free(preview := arguments.output.with_suffix(".preview.png"), force=True)
     for text in arguments.objects:
         if not (match := re.fullmatch(r"(.+)=\s*(\d+\.?\d*)\s*,\s*(\d+\.?\d*)", text)) or match[1] in colours:
             raise InputError(f"'{text}' is not NAME=X,Y with a name of its own, such as cube=320,240")
@@ -64,16 +65,14 @@ def learn(arguments: Namespace) -> None:
         note("a run that was given more than once counts once")
     if len(paths) > MOST_RUNS:
         raise InputError(f"{len(paths)} demonstrations are over the limit of {MOST_RUNS}")
-    runs = [run for path in progress(paths, len(paths), "reading") for run in read_runs(path, *sources)]
-    skipped = [run.source for run in runs if run.info.stopped]
-    skill = learn_skill(
-        [run for run in runs if not run.info.stopped],
-        found,
-        replace(options, name=options.name or arguments.output.stem),
-    )
+    runs = []
+    for path in progress(paths, len(paths), "reading"):
+        runs += read_runs(path, *sources, dropped := Counter[str]())
+        report_dropped(path, dropped)
+    skill = learn_skill(runs, found, replace(options, name=options.name or arguments.output.stem))
     save_skill(arguments.output, skill)
-    print(f"wrote {arguments.output} from {len(runs) - len(skipped)} demonstrations")
-    print("\n".join([*summary(skill), *(f"{source} was left out: it was discarded or stopped." for source in skipped)]))
+    print(f"wrote {arguments.output} from {skill.demonstrations} demonstrations")
+    print("\n".join(summary(skill)))
 
 
 def check(arguments: Namespace) -> int:
@@ -82,7 +81,7 @@ def check(arguments: Namespace) -> int:
         raise InputError(f"{arguments.model}: has no perceptual model; learn it with --scene")
     worked = True
     for path in arguments.inputs:
-        runs = read_runs(path, topics=settings_from(arguments, BagTopics))
+        runs = read_runs(path, topics=settings_from(arguments, BagTopics), motion=False)
         own = [run for run in runs if run.info.skill in ("", skill.name)] or runs
         if len(own) < len(runs):
             note(f"{path}: passed over {len(runs) - len(own)} runs of other skills than '{skill.name}'")

@@ -5,11 +5,15 @@ NumPy only: importing SciPy's rotations would double a node's start-up time.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from .types import Array
 
 IDENTITY = np.array([0.0, 0, 0, 0, 0, 0, 1])
+HIDDEN = "poses exactly at the origin, as of a hidden marker"
 _CONJUGATE = np.array([-1.0, -1, -1, 1])
 
 # Hamilton's product and the rotation matrix are both bilinear: each is one product with a table.
@@ -75,8 +79,26 @@ def angle(a: Array, b: Array) -> Array:
     return 2 * np.arccos(np.minimum(cosine, 1))
 
 
-def within(a: Array, b: Array, metres: float, radians: float) -> bool:
-    return bool(distance(a, b) <= metres and angle(a, b) <= radians)
+def separation(a: Sequence[float] | Array, b: Sequence[float] | Array) -> tuple[float, float]:
+    """The distance and the angle between two single poses, several times faster than `distance` and `angle`."""
+    a, b = a.tolist() if isinstance(a, np.ndarray) else a, b.tolist() if isinstance(b, np.ndarray) else b
+    chord = min(math.dist(a[3:], b[3:]), math.hypot(a[3] + b[3], a[4] + b[4], a[5] + b[5], a[6] + b[6]))
+    return math.dist(a[:3], b[:3]), 4 * math.asin(min(chord / 2, 1))
+
+
+def within(a: Sequence[float] | Array, b: Sequence[float] | Array, metres: float, radians: float) -> bool:
+    apart, turned = separation(a, b)
+    return apart <= metres and turned <= radians
+
+
+def placeholders(poses: Array, before: Array | None = None) -> Array:
+    """Which of (N, 7) poses are exactly at the origin, after one that was far from it. Trackers send those for a
+    hidden marker. `before` is the last real pose before them, if there was one."""
+    zero = np.asarray(~poses[:, :3].any(1))
+    if not zero.any():
+        return zero
+    far = np.append(before is not None and norm(before[:3]) > 0.05, norm(poses[:, :3]) > 0.05)
+    return zero & far[np.maximum.accumulate(np.where(zero, 0, np.arange(len(poses)) + 1))]
 
 
 def blend(a: Array, b: Array, share: Array | float) -> Array:
@@ -101,6 +123,12 @@ def euler(quaternions: Array) -> Array:
     roll, yaw = np.arctan2(m[..., 2, 1], m[..., 2, 2]), np.arctan2(m[..., 1, 0], m[..., 0, 0])
     pitch = np.arcsin(np.clip(-m[..., 2, 0], -1, 1))
     return np.stack([roll, pitch, yaw], -1)
+
+
+def heading_change(start: Array, end: Array) -> Array:
+    """The turn about the fixed z axis from one quaternion to another, -pi to pi."""
+    turn = multiply(end, start * _CONJUGATE)
+    return (2 * np.arctan2(turn[..., 2], turn[..., 3]) + np.pi) % (2 * np.pi) - np.pi
 
 
 def from_rotation_vector(vectors: Array) -> Array:

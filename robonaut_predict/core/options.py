@@ -13,20 +13,25 @@ class WorldSettings(Settings):
     ee_frame: str = setting("", "follow this TF frame instead of a pose topic")
     fixed_frame: str = setting("", "the frame to work in; empty takes the model's, or else that of the first pose")
     gripper_joint: str = setting("", "the gripper's joint in its JointState; empty takes the only or the first finger")
-    gripper_open: float = setting(0.04, "that joint's position when open")
-    gripper_closed: float = setting(0.0, "that joint's position when closed on nothing")
+    gripper_open: float | None = setting(None, "that joint's position when open; empty takes the model's, or else 0.04")
+    gripper_closed: float | None = setting(
+        None, "that joint's position when closed on nothing; empty takes the model's, or else 0"
+    )
+
+
+@dataclass(frozen=True)
+class WorkspaceSettings(Settings):
+    workspace: tuple[float, ...] = setting(
+        (),
+        "required: the box that the hand stays in, as x, y, z of its lowest "
+        "corner and then its highest, in the fixed frame",
+        length=6,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.gripper_open == self.gripper_closed:
-            raise InputError("gripper_open and gripper_closed are equal")
-
-    def opening(self, position: float) -> float:
-        """From 0 for closed to 1 for open."""
-        return (position - self.gripper_closed) / (self.gripper_open - self.gripper_closed)
-
-    def gripper_position(self, opening: float) -> float:
-        return self.gripper_closed + opening * (self.gripper_open - self.gripper_closed)
+        if not self.workspace or any(low >= high for low, high in zip(self.workspace, self.workspace[3:])):
+            raise InputError("workspace is required, as [x_min, y_min, z_min, x_max, y_max, z_max] in the fixed frame")
 
 
 @dataclass(frozen=True)

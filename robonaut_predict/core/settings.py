@@ -17,7 +17,8 @@ def setting(
     choices: tuple[str, ...] = (),
     length: int = 0,
 ) -> Any:
-    """A field of `Settings`. Its type is the default's. A tuple holds `length` numbers, or none."""
+    """A field of `Settings`. Its type is the default's. None stands for a number that was not given, and a tuple
+    holds `length` numbers or none."""
     return field(
         default=default,
         metadata={"description": description, "low": low, "high": high, "choices": choices, "length": length},
@@ -41,6 +42,8 @@ class Settings:
 def _convert(
     value: Any, default: Any, description: str, low: float, high: float, choices: tuple[str, ...], length: int
 ) -> Any:
+    if default is None:
+        return None if value in (None, "") else _convert(value, 0.0, description, low, high, choices, 0)
     if isinstance(default, tuple):
         items = () if value is None else value.strip("[] ").replace(",", " ").split() if type(value) is str else value
         if len(items) not in (0, length):

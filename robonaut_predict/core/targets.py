@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import geometry
-from .transforms import MissingTransform, TransformTree
-from .types import Array
+from .freshness import TIME_JUMP
+from .transforms import MissingTransform, TransformTree, first_moving, resolve
+from .types import Array, ArrayWithNaN
 
 MOST_TARGETS = 256
 
@@ -17,7 +18,7 @@ MOST_TARGETS = 256
 @dataclass(frozen=True, eq=False)
 class Target:
     label: str
-    pose: Array
+    pose: ArrayWithNaN
     """(7,); an offset in `frame` if that is given."""
     frame: str = ""
     skill: str = ""
@@ -30,6 +31,8 @@ class TargetPlaces:
         targets = list(targets)
         self.tagged = [target for target in targets if target.frame]
         self.poses = {target.label: target.pose for target in targets if not target.frame}
+        self.stamps: dict[str, float] = {}
+        """Of each target's last reading; zero if it had none."""
         self.unmoving: set[str] = set()
         """The targets that static transforms alone place, whose one reading never grows old."""
         self._chains: dict[str, object] = {}
@@ -42,24 +45,28 @@ class TargetPlaces:
         moved = []
         for target in self.tagged:
             try:
-                up, down = tree.chain(fixed_frame, target.frame)
+                chain = tree.chain(fixed_frame, target.frame)
+                link = first_moving(chain)
+                if (link or chain) == self._chains.get(target.label):
+                    continue
+                stamp = link.stamp if link else 0.0
+                origin = resolve([tree.at(chain, stamp)])[0]
             except MissingTransform:
                 continue
-            reading: object = next((link for link in down + up if link.stamp < np.inf), None)
-            if reading is None:
-                reading = down + up
+            if not link:
                 self.unmoving.add(target.label)
-            if reading != self._chains.get(target.label):
-                self._chains[target.label] = reading
-                self.poses[target.label] = geometry.compose(
-                    tree.lookup(fixed_frame, target.frame), geometry.oriented(target.pose)
-                )
-                moved.append(target.label)
+            self._chains[target.label], self.stamps[target.label] = link or chain, stamp
+            self.poses[target.label] = geometry.compose(origin, geometry.oriented(target.pose))
+            moved.append(target.label)
         return moved
 
-    def place(self, label: str, pose: Array) -> bool:
-        """Says whether the pose was taken. A zero quaternion means no orientation."""
+    def place(self, label: str, pose: Array, stamp: float) -> bool:
+        """Says whether the pose was taken. A zero or NaN quaternion means no orientation."""
         if not np.isfinite(pose[:3]).all() or (label not in self.poses and len(self.poses) >= MOST_TARGETS):
             return False
-        self.poses[label] = np.concatenate([pose[:3], geometry.unit(pose[3:])])
+        if 0 < self.stamps.get(label, 0.0) - stamp < TIME_JUMP:
+            return False
+        if label in self.poses and geometry.placeholders(pose[None], self.poses[label])[0]:
+            return False
+        self.poses[label], self.stamps[label] = np.concatenate([pose[:3], geometry.unit(pose[3:])]), stamp
         return True

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from . import geometry
 from .errors import InputError
 from .options import WorldSettings
 from .targets import Target, TargetPlaces
-from .transforms import MissingTransform, Transform, TransformTree, resolve
+from .transforms import Chain, MissingTransform, Transform, TransformTree, first_moving, resolve
 from .types import Array
 
-Chain = tuple[list[Transform], list[Transform]]
+
+class GripperReading(NamedTuple):
+    joint: str
+    stamp: float
+    position: float
 
 
 class World:
@@ -35,17 +39,21 @@ class World:
             raise InputError(f"following the TF frame '{self._ee_frame}' needs a fixed frame too")
         self.tree, self.targets = TransformTree(), TargetPlaces(targets)
         self.dropped: Counter[str] = Counter()
-        self.opening: float | None = None
+        self.gripper: GripperReading | None = None
+        self.joint_names: Sequence[str] = ()
+        """Those of the last message that lacked the gripper's joint."""
         self.missing = ""
         """Why the hand's TF frame cannot be followed, while it cannot."""
         self.wants_tf = False
         """Whether something has come in another frame than the fixed one."""
-        self.poses_seen = self.grippers_seen = 0
+        self.poses_seen = 0
+        self.delay = math.inf
+        """The least time from a pose's stamp to its receipt."""
         self.stamps: list[float] = []
         self._queue: list[Sequence[float] | Chain] = []
         self._last_stamp: float | None = None
         self._last_link: Transform | None = None
-        self._early: tuple[str, dict[str, Array]] = "", {}
+        self._early: tuple[str, dict[str, Array], float] = "", {}, 0.0
 
     def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> list[str] | None:
         """`stamp` is None for a message without a header. The first pose names the targets that it lets be placed."""
@@ -56,6 +64,8 @@ class World:
         self._last_stamp = stamp
         if stamp is None or stamp == last == 0:
             stamp = received
+        if received - stamp < self.delay:
+            self.delay = received - stamp
         placed = None
         if not self.frame and self._early[0] + frame:
             self.frame = frame or self._early[0]
@@ -64,9 +74,9 @@ class World:
         if frame and frame != self.frame:
             self.wants_tf = True
             try:
-                up, down = self.tree.chain(self.frame, frame)
+                up, down = self.tree.at(self.tree.chain(self.frame, frame), self._last_stamp or 0.0)
             except MissingTransform:
-                self.drop(f"poses in the frame '{frame}', which TF does not join to '{self.frame}'")
+                self.drop(f"poses in the frame '{frame}', which TF does not join to '{self.frame}' at their time")
                 return None
             entry = up, [Transform(stamp, frame, "", pose), *down]
         self._enqueue(stamp, entry)
@@ -79,42 +89,47 @@ class World:
                 self.dropped["transforms that are broken or out of order"] += 1
         if self._ee_frame:
             try:
-                up, down = self.tree.chain(self.frame, self._ee_frame)
-                link = next((link for link in down + up if link.stamp < math.inf), None)
+                link = first_moving(chain := self.tree.chain(self.frame, self._ee_frame))
                 self.missing = "" if link else f"no link between '{self.frame}' and '{self._ee_frame}' moves"
                 if link and link is not self._last_link:
                     self._last_link = link
-                    self._enqueue(link.stamp, (up, down))
+                    self._enqueue(link.stamp, self.tree.at(chain, link.stamp))
             except MissingTransform as error:
                 self.missing = str(error)
         return self.targets.follow(self.tree, self.frame) if self.frame else []
 
-    def named_poses(self, frame: str, poses: dict[str, Array], removed: Iterable[str] = ()) -> list[str]:
+    def named_poses(
+        self, frame: str, poses: dict[str, Array], stamp: float = 0.0, removed: Iterable[str] = ()
+    ) -> list[str]:
         """Names the targets that moved, came or went."""
         changed = [label for label in removed if self.targets.poses.pop(label, None) is not None]
         if frame and frame != self.frame:
             if not self.frame:  # the first pose will say what the fixed frame is
-                self._early = frame, poses
+                self._early = frame, poses, stamp
                 return changed
             self.wants_tf = True
             try:
-                origin = self.tree.lookup(self.frame, frame)
+                origin = self.tree.lookup(self.frame, frame, stamp)
             except MissingTransform:
-                self.drop(f"targets in the frame '{frame}', which TF does not join to '{self.frame}'")
+                self.drop(f"targets in the frame '{frame}', which TF does not join to '{self.frame}' at their time")
                 return changed
-            poses = {label: geometry.compose(origin, pose) for label, pose in poses.items()}
-        placed = [label for label, pose in poses.items() if self.targets.place(label, pose)]
-        self.dropped["targets that are not finite, or too many"] += len(poses) - len(placed)
+            # A detector reports what it does not see at its own origin.
+            poses = {
+                label: geometry.compose(origin, pose) if pose[:3].any() else np.full(7, np.nan)
+                for label, pose in poses.items()
+            }
+        placed = [label for label, pose in poses.items() if self.targets.place(label, pose, stamp)]
+        self.dropped["targets that are not finite, at the origin, out of order or too many"] += len(poses) - len(placed)
         return changed + placed
 
-    def joints(self, names: Sequence[str], positions: Sequence[float]) -> None:
+    def joints(self, stamp: float, names: Sequence[str], positions: Sequence[float]) -> None:
         wanted = self.settings.gripper_joint
         for name, position in zip(names, positions):
             if name == wanted or (not wanted and (len(names) == 1 or "finger" in name or "gripper" in name)):
                 if math.isfinite(position):
-                    self.opening = self.settings.opening(position)
-                    self.grippers_seen += 1
+                    self.gripper = GripperReading(name, stamp, position)
                 return
+        self.joint_names = names
 
     def drop(self, reason: str) -> None:
         """Counts under a reason that may quote the input, of which only so many are kept apart."""

@@ -62,7 +62,7 @@ class Play:
         stage.start(IntentPredictor, model=str(out / "intent.yaml"), **shared)
         stage.start(ExecutionMonitor, failed_runs=str(out / "failed_runs"), **shared)
         stage.start(SkillExecutor, workspace=list(WORKSPACE), max_speed=0.25, max_turn_speed=1.6, **shared)
-        stage.start(Handover, offer_timeout=60.0, **shared)
+        stage.start(Handover, workspace=list(WORKSPACE), offer_timeout=60.0, **shared)
         stage.create_subscription(ControlState, "handover/state", self._on_state, qos.STATE)
         stage.create_subscription(IntentAlarm, "intent/alarm", self._on_alarm, qos.EVENTS)
         stage.create_subscription(Verdict, "monitor/verdict", self._verdicts.append, qos.EVENTS)
@@ -82,7 +82,7 @@ class Play:
         )
         stage.call("simulator/reset")
         self._pose = HOME
-        self._rest(0.8)
+        self._rest(1.5)
         stage.call("handover/clutch")
         self._rest(0.4)
         if episode.first_thought:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
+from ..core.gripper import GripperRange
 from ..core.targets import Target
 from ..core.types import Array
 from .latch import Evidence
@@ -39,6 +40,8 @@ class IntentModel:
     support: Support | None = None
     filter: FilterModel | None = None
     paper: PaperModel | None = None
+    gripper: GripperRange | None = None
+    """That of the gripper's topic in the training data, if it was not the usual one."""
 
     def start_recall(self) -> Recall:
         if self.paper:

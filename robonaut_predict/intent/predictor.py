@@ -42,6 +42,7 @@ class Predictor:
         self.nearest = np.inf
         self._resampler = Resampler(model.task.step)
         self._before: Array = np.full((2, 4), np.nan)
+        self._seen_at: Array | None = None
         self._restart()
         self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
 
@@ -56,6 +57,11 @@ class Predictor:
             usable &= ~blind
         else:
             poses[:, 3:] = geometry.IDENTITY[3:]
+        rows = np.flatnonzero(usable)
+        if len(rows) and (hidden := geometry.placeholders(poses[rows], self._seen_at)).any():
+            self.dropped[geometry.HIDDEN] += int(hidden.sum())
+            usable[rows[hidden]], rows = False, rows[~hidden]
+        self._seen_at = poses[rows[-1]] if len(rows) else self._seen_at
         events = []
         for steps in self._resampler.feed(*self._without_glitches(times[usable], poses[usable])):
             if steps.fresh:
@@ -94,7 +100,7 @@ class Predictor:
     def reset(self) -> list[Event]:
         events = self._retract()
         self._resampler.reset()
-        self._before = np.full((2, 4), np.nan)
+        self._before, self._seen_at = np.full((2, 4), np.nan), None
         self._restart()
         return events
 

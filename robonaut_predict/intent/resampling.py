@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import geometry
-from ..core.transforms import TIME_JUMP
+from ..core.freshness import TIME_JUMP
 from ..core.types import Array
 from .data.trials import Track
 

@@ -7,16 +7,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..core import geometry
+from ..core.gripper import JOINT_RANGE, TRACK_RANGE, estimate_range, given_range, stated_for_track
 from ..core.options import WorldSettings
 from ..core.targets import Target
 from ..core.types import Array
 from ..core.world import World
 from .data.trials import Track
+from .grasping import OperatorGripper
 from .model import IntentModel
 from .predictor import Event, Predictor
-
-GRIP = 0.1
-"""The share of its travel by which the gripper must turn back to count as closing, or as opening."""
 
 
 class Session:
@@ -29,9 +28,12 @@ class Session:
         self.hand: Array | None = None
         self.holding = False
         self._task = model.task
+        self._within_grasp = max(2 * self._task.radius, self._task.length / 4)
         self._events: list[Event] = []
         self._closed = False
-        self._extreme: float | None = None
+        given = given_range(settings)
+        self.gripper = OperatorGripper(given or model.gripper or JOINT_RANGE, stated=bool(given))
+        self._gripper_reading = self.world.gripper
         self._gripped = False
         self._met_at: dict[str, Array] = {}
 
@@ -42,7 +44,7 @@ class Session:
             return
         self._flush()
         if closed != self._closed:
-            self._gripped = closed and bool(self._near(max(2 * self._task.radius, self._task.length / 4)))
+            self._gripped = closed and bool(self._near(self._within_grasp))
             self._closed = closed
         self._update_targets(bool(targets))
 
@@ -62,13 +64,14 @@ class Session:
         self._update_targets(False)
 
     def _gripper_closed(self) -> bool:
-        if (opening := self.world.opening) is None:
-            return False
-        self._extreme = (min if self._closed else max)(opening, opening if self._extreme is None else self._extreme)
-        if abs(opening - self._extreme) <= GRIP:
-            return self._closed
-        self._extreme = opening
-        return not self._closed
+        gripper, reading = self.gripper, self.world.gripper
+        if reading and reading is not self._gripper_reading:
+            self._gripper_reading = reading
+            gripper.update(reading.position)
+            if gripper.suspect:
+                self._flush()
+                gripper.check_direction(bool(self._near(2 * self._task.radius)), bool(self._near(self._within_grasp)))
+        return gripper.closed
 
     def _due(self) -> bool:
         stamps = self.world.stamps
@@ -105,11 +108,13 @@ class Session:
 
 def predict_track(session: Session, track: Track) -> list[Event]:
     """A track's events. Its gripper column, if any, counts as a live gripper would."""
-    if track.gripper is None:
+    if track.gripper is None or not len(known := track.gripper[np.isfinite(track.gripper)]):
         return session.predictor.feed(track.times, track.poses)
-    for stamp, pose, opening in zip(track.times.tolist(), track.poses.tolist(), track.gripper.tolist()):
-        session.world.pose(None, stamp, "", pose)
-        if opening == opening:
-            session.world.opening = opening
-            session.changed([])
+    world = session.world
+    given = stated_for_track(known, given_range(world.settings))
+    session.gripper = OperatorGripper(estimate_range(known, given, TRACK_RANGE), stated=bool(given))
+    for stamp, pose, position in zip(track.times.tolist(), track.poses.tolist(), track.gripper.tolist()):
+        world.pose(None, stamp, "", pose)
+        world.joints(stamp, [world.settings.gripper_joint], [position])
+        session.changed([])
     return session.events()

@@ -2,133 +2,180 @@
 
 from __future__ import annotations
 
+from collections import Counter, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from ..core import geometry
 from ..core.errors import InputError
+from ..core.freshness import Clock, Watchdog
+from ..core.gripper import JOINT_RANGE, given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
-from ..intent.data.trials import Track
+from ..intent.data.extraction import Recording
+from ..perception.feed import CameraFeed, Request
 from ..perception.scene import fit, working_size
-from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
+from ..skill.matching import RunTimeline, pose_row
+from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
 from .bags import KEYFRAME_EVENT, Bag
-from .images import COMPRESSED_IMAGE, IMAGE, MAX_SKEW, from_message, nearest
-from .messages import deliver, header_stamp, seconds_of
-from .playback import read_recording, world_topics
+from .images import COMPRESSED_IMAGE, IMAGE, from_message
+from .messages import header_stamp, seconds_of
+from .playback import has_poses, read_recording
+from .track_runs import checked_for_motion, trajectory_run
 
-START, KEYFRAME, FINISH, UNDO, ABORT = range(5)
 EVEN_KEYFRAMES = 12
+KEPT_MEGABYTES = 200
+
+
+@dataclass
+class _Shot:
+    """A keyframe's image, or why it has none."""
+
+    stamp: float
+    delay: float = 0.0
+    """From the camera's stamps to their receipt."""
+    image: Array | None = None
+    missing: str = ""
 
 
 @dataclass
 class _Outline:
     info: RunInfo
-    stamps: list[float] = field(default_factory=list)
+    shots: list[_Shot] = field(default_factory=list)
+    timeline: RunTimeline = field(default_factory=RunTimeline)
 
 
-def read_bag_runs(path: Path, settings: WorldSettings, topics: BagTopics) -> list[Run]:
+def read_bag_runs(
+    path: Path, settings: WorldSettings, topics: BagTopics, dropped: Counter[str], motion: bool
+) -> list[Run]:
     with Bag(path) as bag:
         camera = bag.choose([IMAGE, COMPRESSED_IMAGE], topics.image_topic, "image", "--image-topic")
-        outlines = _outlines(bag)
+        world, recording, info = World(settings), None, RunInfo()
+        if not camera or (motion and has_poses(bag, settings, topics)):
+            recording = read_recording(bag, world, topics)
+            dropped.update(world.dropped)
+            track, gripper = checked_for_motion(recording.track, given_range(settings), JOINT_RANGE, dropped)
+            recording = replace(recording, track=track)
+            info = RunInfo(frame=world.frame, tip=settings.ee_frame, gripper=gripper)
         if not camera:
-            recording = read_recording(bag, world := World(settings), topics)
-            run = trajectory_run(str(path), recording.track)
-            start = replace(
-                run.keyframes[0],
-                tracked=list(recording.places),
-                targets={target.label: target.pose for target in recording.targets_at(recording.track.times[0])},
-            )
-            return [
-                replace(
-                    run, keyframes=[start, run.keyframes[1]], info=RunInfo(frame=world.frame, tip=settings.ee_frame)
-                )
-            ]
-        seen = np.array([header_stamp(raw) or received for _, received, raw in bag.messages([camera])])
-        if not outlines:
-            rows = np.unique(np.linspace(0, len(seen) - 1, EVEN_KEYFRAMES).round().astype(int))
-            outlines = {"": _Outline(RunInfo(), seen[rows].tolist())}
-        stamps = sorted({stamp for outline in outlines.values() for stamp in outline.stamps})
-        if len(stamps) > 10 * MOST_KEYFRAMES:
-            raise InputError(f"has {len(stamps)} keyframes, over the limit of {10 * MOST_KEYFRAMES} for a bag")
-        order = np.argsort(seen, kind="stable")
-        rows_of = {}
-        for stamp, after in zip(stamps, np.searchsorted(seen[order], stamps)):
-            if found := nearest(((seen[row], int(row)) for row in order[max(after - 1, 0) : after + 1]), stamp):
-                rows_of[stamp] = found[1]
-        images: dict[int, Array | None] = dict.fromkeys(rows_of.values())
-        for row, (_, _, raw) in enumerate(bag.messages([camera])):
-            if row in images:
-                image = from_message(bag.decode(raw, bag.types[camera]))
-                images[row] = fit(image, working_size(image))
-        world = World(settings)
-        keyframes = _keyframes(bag, world, topics, stamps)
+            assert recording
+            run = trajectory_run(str(path), recording.track, info)
+            start = replace(_keyframe(recording, 0), stamp=run.keyframes[0].stamp)
+            return [replace(run, keyframes=[start, run.keyframes[1]])]
+        outlines = _Film(bag, camera).outlines()
     return [
         Run(
             f"{path}:{name}" if len(outlines) > 1 else str(path),
-            [keyframes.get(stamp, Keyframe(stamp)) for stamp in outline.stamps],
-            [images.get(rows_of.get(stamp, -1)) for stamp in outline.stamps],
-            replace(outline.info, frame=world.frame, tip=settings.ee_frame),
+            list(_keyframes(outline.shots, recording, world.delay, dropped)),
+            [shot.image for shot in outline.shots],
+            replace(info, skill=outline.info.skill, target=outline.info.target, stopped=outline.info.stopped),
+            {i: shot.missing for i, shot in enumerate(outline.shots) if shot.missing},
         )
         for name, outline in outlines.items()
     ]
 
 
-def trajectory_run(source: str, track: Track) -> Run:
-    """Poses without images are one trajectory, from a first keyframe to a last."""
-    rows = np.c_[
-        track.times, track.poses, np.full(len(track.times), np.nan) if track.gripper is None else track.gripper
-    ]
-    ends = [Keyframe(row[0], row[1:8], None if np.isnan(row[8]) else row[8]) for row in rows[[0, -1]]]
-    return Run(source, [ends[0], replace(ends[1], trajectory=rows)], [None, None])
+class _Film:
+    """Plays a bag's images and events as the monitor hears them, with the time of receipt for a clock."""
 
+    def __init__(self, bag: Bag, camera: str) -> None:
+        self._bag, self._camera, self._now = bag, camera, 0.0
+        clock = Clock(lambda: self._now)
+        self._feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, self._decode, KEPT_MEGABYTES)
+        self._waiting: deque[tuple[_Shot, Request]] = deque()
+        self._outlines: dict[str, _Outline] = {}
+        self._under_way: dict[str, _Outline] = {}
 
-def _outlines(bag: Bag) -> dict[str, _Outline]:
-    """A run counts as stopped until its finish event."""
-    outlines: dict[str, _Outline] = {}
-    current: dict[str, _Outline] = {}
-    for _, _, raw in bag.messages(bag.topics([KEYFRAME_EVENT])):
-        event = bag.decode(raw, KEYFRAME_EVENT)
-        if event.event == START:
-            name = (
-                event.run_id if event.run_id and event.run_id not in outlines else f"{event.run_id}#{len(outlines) + 1}"
-            )
-            outlines[name] = current[event.run_id] = _Outline(RunInfo(event.skill, event.target, stopped=True))
-        elif outline := current.get(event.run_id):
-            if event.event == KEYFRAME:
-                outline.stamps.append(seconds_of(event.header.stamp))
-            elif event.event == UNDO:
-                del outline.stamps[-1:]
+    def outlines(self) -> dict[str, _Outline]:
+        events = self._bag.topics([KEYFRAME_EVENT])
+        if (count := sum(self._bag.counts[topic] for topic in events)) > 10 * MOST_KEYFRAMES:
+            raise InputError(f"has {count} keyframe events, over the limit of {10 * MOST_KEYFRAMES} for a bag")
+        for topic, received, raw in self._bag.messages([*events, self._camera]) if events else ():
+            self._now = received
+            if topic == self._camera:
+                self._feed.add(header_stamp(raw) or self._now, raw)
             else:
-                outline.info = replace(outline.info, stopped=event.event == ABORT)
-                del current[event.run_id]
-    return outlines
+                self._event(raw)
+            while self._waiting and self._feed.ready(self._waiting[0][1]):
+                self._develop(*self._waiting.popleft())
+        for shot, request in self._waiting:
+            self._develop(shot, request)
+        return self._outlines or {"": _Outline(RunInfo(), list(self._evenly_spaced()))}
+
+    def _event(self, raw: bytes) -> None:
+        """A run counts as stopped until its finish event."""
+        event = self._bag.decode(raw, KEYFRAME_EVENT)
+        outline, stamp = self._under_way.get(event.run_id), seconds_of(event.header.stamp) or self._now
+        if outline and outline.timeline.repeats(event.event, stamp):
+            return
+        if event.event == RunEvent.START:
+            unique = event.run_id and event.run_id not in self._outlines
+            outline = self._under_way[event.run_id] = _Outline(RunInfo(event.skill, event.target, stopped=True))
+            self._outlines[event.run_id if unique else f"{event.run_id}#{len(self._outlines) + 1}"] = outline
+        if not outline:
+            return
+        if request := outline.timeline.add(event.event, stamp, self._feed):
+            outline.shots.append(_Shot(stamp))
+            self._waiting.append((outline.shots[-1], request))
+        elif event.event == RunEvent.UNDO:
+            del outline.shots[-1:]
+        elif event.event != RunEvent.START:
+            outline.info = replace(outline.info, stopped=event.event != RunEvent.FINISH)
+            del self._under_way[event.run_id]
+
+    def _evenly_spaced(self) -> Iterator[_Shot]:
+        """Images are taken by their order alone, so their stamps may be anything."""
+        rows = set(np.linspace(0, self._bag.counts[self._camera] - 1, EVEN_KEYFRAMES).round().astype(int).tolist())
+        self._feed.clear()
+        for row, (_, received, raw) in enumerate(self._bag.messages([self._camera])):
+            self._now = max(received, self._now + 1e-6) if row else received
+            self._feed.add(self._now, raw)
+            if row in rows:
+                self._develop(shot := _Shot(self._now), Request(self._now, 0.0))
+                stamp = header_stamp(raw) or received
+                yield replace(shot, stamp=stamp, delay=received - stamp)
+
+    def _develop(self, shot: _Shot, request: Request) -> None:
+        try:
+            shot.stamp, image = self._feed.image(request)
+        except _Unreadable as error:
+            raise InputError(*error.args) from error
+        except InputError as error:
+            shot.missing = str(error)
+        else:
+            shot.image, shot.delay = fit(image, working_size(image)), self._now - self._feed.watchdog.stamp_now()
+
+    def _decode(self, raw: bytes) -> Array:
+        try:
+            return from_message(self._bag.decode(raw, self._bag.types[self._camera]))
+        except InputError as error:
+            raise _Unreadable(*error.args) from error
 
 
-def _keyframes(bag: Bag, world: World, topics: BagTopics, stamps: list[float]) -> dict[float, Keyframe]:
-    """The world as it was when the hand's stamps reached each keyframe's."""
-    kinds = world_topics(bag, world, topics, need_poses=False)
-    keyframes, waiting = {}, stamps[::-1]
+class _Unreadable(InputError):
+    """An image that cannot be decoded is the bag's fault, and not one keyframe's."""
 
-    def take(until: float) -> None:
-        times, poses = world.take()
-        while waiting and waiting[-1] <= until:
-            stamp = waiting.pop()
-            if len(times) and abs(times[row := np.abs(times - stamp).argmin()] - stamp) <= MAX_SKEW:
-                keyframes[stamp] = Keyframe(
-                    stamp,
-                    np.r_[poses[row, :3], geometry.unit(poses[row, 3:])],
-                    world.opening,
-                    dict(world.targets.poses),
-                    list(world.targets.poses),
-                )
 
-    for topic, received, raw in bag.messages(kinds):
-        deliver(world, kinds[topic], raw, received, bag.decode)
-        if world.stamps and (len(world.stamps) > 10_000 or (waiting and world.stamps[-1] >= waiting[-1])):
-            take(world.stamps[-1])
-    take(np.inf)
-    return keyframes
+def _keyframes(
+    shots: list[_Shot], recording: Recording | None, arm_delay: float, dropped: Counter[str]
+) -> Iterator[Keyframe]:
+    for shot in shots:
+        keyframe = Keyframe(shot.stamp)
+        try:
+            if recording:
+                behind = shot.delay - arm_delay if shot.image is not None else 0.0
+                row = pose_row(recording.track.times, recording.track.poses, shot.stamp, behind)
+                keyframe = replace(_keyframe(recording, row), stamp=shot.stamp)
+        except InputError as error:
+            dropped[f"keyframes' poses, because {error}"] += 1
+        yield keyframe
+
+
+def _keyframe(recording: Recording, row: int) -> Keyframe:
+    track = recording.track
+    targets = {target.label: target.pose for target in recording.targets_at(track.times[row])}
+    opening = None if track.gripper is None else float(track.gripper[row])
+    return Keyframe(float(track.times[row]), track.poses[row], opening, targets, list(targets))

@@ -19,7 +19,7 @@ from typing import Any
 
 from ..core.errors import InputError, listing
 from .documents import read_yaml
-from .files import natural_order
+from .files import mark_input, natural_order
 from .messages import NAMED_POSES, TF
 
 KEYFRAME_EVENT = "robonaut_predict/msg/KeyframeEvent"
@@ -82,6 +82,7 @@ class Bag(ExitStack):
         with ExitStack() as stack:
             for file in files:
                 with _reading(file):
+                    mark_input(file)
                     self._readers.append((file, reader := stack.enter_context(_open(file, stack))))
                 for connection in reader.connections:
                     self.types[connection.topic] = _type(connection)

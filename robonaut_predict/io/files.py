@@ -8,9 +8,36 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from ..core.errors import InputError
+
+_inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
+
+
+@contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """Inside this block, a file that has been read cannot be replaced, under any of its names."""
+    token = _inputs.set(set())
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def mark_input(path: Path) -> None:
+    _inputs.get(set()).add(_identity(path))
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _check_no_input(path: Path) -> None:
+    if path.exists() and _identity(path) in _inputs.get(set()):
+        raise InputError("is an input of this command, and would be overwritten; choose another name")
 
 
 @contextmanager
@@ -28,7 +55,9 @@ def naming(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-def check_size(path: Path, megabytes: int) -> None:
+def check_input(path: Path, megabytes: int) -> None:
+    """Call before reading a file."""
+    mark_input(path)
     if (size := path.stat().st_size) > megabytes * 1e6:
         raise InputError(f"{size / 1e6:.0f} MB is over the limit of {megabytes} MB for such a file")
 
@@ -38,6 +67,7 @@ def check_free(path: Path, force: bool | None = None) -> None:
     with naming(path):
         if blocker := next((parent for parent in path.parents if parent.is_file()), None):
             raise InputError(f"{blocker} is a file, not a folder")
+        _check_no_input(path)
         if path.is_dir():
             if force is not None or not path.name or any(path.iterdir()):
                 raise InputError("is a folder that exists; choose a new name")
@@ -49,6 +79,7 @@ def write_whole(path: Path, content: bytes | str) -> None:
     """When this returns, the file is on the disk. If it does not, what was there before is unchanged."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     with naming(path):
+        _check_no_input(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -82,12 +113,10 @@ def whole_folder(path: Path) -> Iterator[Path]:
 def new_folder(parent: Path, name: str) -> Path:
     """A folder that did not exist, named after a user's text, which cannot lead out of `parent`."""
     stem = re.sub(r"[^\w-]+", "_", name)[:60].strip("_-") or "run"
-    number = 1
     with naming(parent):
         parent.mkdir(parents=True, exist_ok=True)
-        taken = set(os.listdir(parent))
-        while (folder := parent / f"{stem}_{number:03d}").name in taken:
-            number += 1
+        taken = (re.fullmatch(rf"{re.escape(stem)}_([0-9]+)", name) for name in os.listdir(parent))
+        folder = parent / f"{stem}_{max((int(match[1]) for match in taken if match), default=0) + 1:03d}"
         folder.mkdir()
     return folder
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,13 +11,10 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.types import Array
 from ..perception.scene import unpack
-from .files import check_size, naming
+from .files import check_input, naming
 
-T = TypeVar("T")
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
-MAX_AGE, MAX_SKEW = 0.25, 0.5
-"""Seconds that a keyframe's image may be stamped before it, and after it. An arm has stood still for the first."""
 
 # OpenCV names a Bayer pattern by its second row, and ROS by its first.
 _ENCODINGS = {
@@ -42,7 +38,7 @@ _ENCODINGS = {
 
 def read_image(path: Path) -> Array:
     with naming(path):
-        check_size(path, 100)
+        check_input(path, 100)
         return _colour(path.read_bytes())
 
 
@@ -78,9 +74,3 @@ def from_message(message: Any) -> Array:
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     except cv2.error as error:
         raise InputError(f"a {message.width}x{message.height} image cannot be {encoding}") from error
-
-
-def nearest(stamped: Iterable[tuple[float, T]], stamp: float) -> tuple[float, T] | None:
-    """The image or pose that belongs to a moment: the nearest, if it is near enough."""
-    near = (pair for pair in stamped if -MAX_AGE <= pair[0] - stamp <= MAX_SKEW)
-    return min(near, key=lambda pair: abs(pair[0] - stamp), default=None)

@@ -66,12 +66,13 @@ def deliver(
         return world.named_poses(
             message.header.frame_id.lstrip("/"),
             dict(zip(message.names, map(pose_array, message.poses))),
+            seconds_of(message.header.stamp),
             message.removed,
         )
     if kind in SCALARS:
-        world.joints([world.settings.gripper_joint], [message.data])
+        world.joints(0.0, [world.settings.gripper_joint], [message.data])
     else:
-        world.joints(message.name, message.position)
+        world.joints(seconds_of(message.header.stamp), message.name, message.position)
     return []
 
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.errors import InputError
-from ..core.options import BagTopics
+from ..core.errors import InputError, listing
+from ..core.gripper import estimate_range, given_range
+from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
 from ..intent.data.extraction import Recording
@@ -17,14 +18,18 @@ from ..intent.predictor import Event
 from ..intent.session import Session
 from .bags import Bag
 from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF, TF_STATIC, deliver
-from .tracks import mend_times, tidy
+from .tracks import check_stamps, mend_times, tidy
 
 _BATCH = 8192
 FINEST = 0.008
 """Seconds between the poses that a recording keeps. No model takes shorter steps."""
 
 
-def world_topics(bag: Bag, world: World, topics: BagTopics, need_poses: bool = True) -> dict[str, str]:
+def has_poses(bag: Bag, settings: WorldSettings, topics: BagTopics) -> bool:
+    return bool(settings.ee_frame or topics.pose_topic or bag.topics([POSE_STAMPED, POSE]))
+
+
+def world_topics(bag: Bag, world: World, topics: BagTopics) -> dict[str, str]:
     """The topics that feed the world, with their kinds."""
     kinds = {topic: TF_STATIC if topic.endswith("tf_static") else TF for topic in bag.topics([TF])}
     if world.settings.ee_frame:
@@ -32,7 +37,7 @@ def world_topics(bag: Bag, world: World, topics: BagTopics, need_poses: bool = T
             raise InputError(f"{bag.path}: has no TF; it holds {bag.contents()}")
     elif pose := bag.choose([POSE_STAMPED, POSE], topics.pose_topic, "ee_pose", "--pose-topic"):
         kinds[pose] = bag.types[pose]
-    elif need_poses:
+    else:
         hint = ""
         if kinds:
             for topic, received, raw in bag.messages(kinds):
@@ -57,6 +62,8 @@ def check_played(bag: Bag, world: World, any_pose: bool) -> None:
 def predict_bag(session: Session, bag: Bag, topics: BagTopics) -> Iterator[Event]:
     world = session.world
     kinds = world_topics(bag, world, topics)
+    if len(positions := _gripper_positions(bag, World(world.settings), kinds, topics)):
+        session.gripper.range = estimate_range(positions, given_range(world.settings), session.gripper.range)
     for topic, received, raw in bag.messages(kinds):
         if (moved := deliver(world, kinds[topic], raw, received, bag.decode)) is not None:
             session.changed(moved)
@@ -66,17 +73,41 @@ def predict_bag(session: Session, bag: Bag, topics: BagTopics) -> Iterator[Event
     check_played(bag, world, session.hand is not None)
 
 
+def _gripper_positions(bag: Bag, world: World, kinds: dict[str, str], topics: BagTopics) -> Array:
+    """The first of the gripper's readings in each 10th of a second, which is enough to check its range."""
+    positions, due = array("d"), -np.inf
+    for topic, received, raw in bag.messages([topic for topic in kinds if kinds[topic] in (JOINT_STATE, *SCALARS)]):
+        if received >= due:
+            world.gripper = None
+            deliver(world, kinds[topic], raw, received, bag.decode)
+            if world.gripper:
+                positions.append(world.gripper.position)
+                due = received + 0.1
+    _check_gripper_found(bag, world, topics, bool(positions))
+    return np.array(positions)
+
+
+def _check_gripper_found(bag: Bag, world: World, topics: BagTopics, found: bool) -> None:
+    if not found and (topics.gripper_topic or world.joint_names):
+        wanted = f"named '{joint}'" if (joint := world.settings.gripper_joint) else "that is plainly the gripper's"
+        raise InputError(
+            f"{bag.path}: the gripper's topic has no joint {wanted}; "
+            f"name one of {listing(world.joint_names)} with --gripper-joint"
+        )
+
+
 def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
-    """Everything is timed by the hand's stamps, so that no two clocks are compared."""
+    """Everything is timed by the hand's stamps, so that no two clocks are compared. The track's gripper has
+    the joint's positions."""
     kinds = world_topics(bag, world, topics)
     parts, taken = [], 0
-    openings: list[tuple[int, float]] = []
+    positions: list[tuple[int, float]] = []
     places = {label: array("d", [0, *pose]) for label, pose in world.targets.poses.items()}
     for topic, received, raw in bag.messages(kinds):
         moved = deliver(world, kinds[topic], raw, received, bag.decode)
         row = taken + len(world.stamps)
-        if world.opening is not None and (not openings or openings[-1][1] != world.opening):
-            openings.append((row, world.opening))
+        if world.gripper and (not positions or positions[-1][1] != world.gripper.position):
+            positions.append((row, world.gripper.position))
         for label in moved or ():
             places.setdefault(label, array("d")).extend([row, *world.targets.poses.get(label, [np.nan] * 7)])
         if len(world.stamps) >= _BATCH:
@@ -84,14 +115,11 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
             taken = row
     kept, times, poses = map(np.concatenate, zip(*parts, _thinned(world, taken)))
     check_played(bag, world, bool(np.isfinite(poses[:, :3]).all(1).any()))
-    if topics.gripper_topic and not openings:
-        raise InputError(
-            f"{bag.path}: {topics.gripper_topic} has no joint that is plainly the gripper's; "
-            "name it with --gripper-joint"
-        )
+    _check_gripper_found(bag, world, topics, bool(positions))
+    check_stamps(times, poses)
     gripper = None
-    if openings:
-        rows, values = map(np.array, zip(*openings))
+    if positions:
+        rows, values = map(np.array, zip(*positions))
         gripper = values[np.maximum(np.searchsorted(rows, kept, "right") - 1, 0)]
     track = tidy(Track(times, poses, gripper), world.dropped)
     seen = np.fmax.accumulate(mend_times(times))

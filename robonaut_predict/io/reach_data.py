@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core import geometry
 from ..core.errors import InputError, listing
+from ..core.gripper import GripperRange
 from ..core.targets import Target
 from ..intent.data.trials import NO_REACH, Track, Trial
 from .files import naming, whole_folder
@@ -22,12 +23,15 @@ from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
 MOST_TRIALS = 50_000
 LONGEST_REACH = 600.0
 LONGEST_TRACK = 24 * 3600.0
+_RANGE = ("gripper_open", "gripper_closed")
 
 
 class ReachData(NamedTuple):
     trials: list[Trial]
     targets: list[Target]
     frame: str = ""
+    gripper: GripperRange | None = None
+    """That of the gripper's topic in the bags, if it was not the usual one."""
 
 
 def read_reach_data(folder: Path, dropped: Counter[str] | None = None) -> ReachData:
@@ -36,11 +40,13 @@ def read_reach_data(folder: Path, dropped: Counter[str] | None = None) -> ReachD
         raise InputError(f"{folder}: is a file; give the folder that holds index.csv")
     index, dropped = folder / "index.csv", Counter() if dropped is None else dropped
     with naming(index):
-        table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame"))
+        table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame", *_RANGE))
         rows = list(table.records())
         if not 0 < len(rows) <= MOST_TRIALS:
             raise InputError(f"lists {len(rows)} tracks; it takes 1 to {MOST_TRIALS}")
         grasp_times = [table.number(row.get("grasp_time", ""), line, "grasp_time", np.inf) for line, row in rows]
+        ends = [table.number(rows[0][1].get(name, ""), rows[0][0], name, np.nan) for name in _RANGE]
+        gripper = GripperRange(ends[0], ends[1], estimated=True) if np.isfinite(ends).all() else None
         if blank := next((line for line, row in rows if not (row["file"] and row["label"])), None):
             raise InputError(f"line {blank} lacks its file or its label")
     shared = read_targets(folder / "targets.csv") if (folder / "targets.csv").exists() else []
@@ -79,7 +85,7 @@ def read_reach_data(folder: Path, dropped: Counter[str] | None = None) -> ReachD
         trials = [replace(trial, targets=trial.targets or shared) for trial in trials]
     with naming(folder):
         _check_places(trials)
-    return ReachData(trials, shared, rows[0][1].get("frame", ""))
+    return ReachData(trials, shared, rows[0][1].get("frame", ""), gripper)
 
 
 def _known_label(label: str, targets: Sequence[Target], spellings: dict[str, str], line: int) -> str:
@@ -124,13 +130,13 @@ def write_reach_data(folder: Path, data: ReachData) -> None:
     with whole_folder(folder) as draft, naming(folder):
         (draft / "trials").mkdir()
         (draft / "targets.csv").write_text(shared := targets_csv(data.targets), "utf-8")
-        rows = []
+        rows, ends = [], [data.gripper.open, data.gripper.closed] if data.gripper else []
         for i, trial in enumerate(data.trials):
             name, own = f"trials/{i:04d}.csv", f"trials/{i:04d}_targets.csv"
             (draft / name).write_text(track_csv(trial.track))
             if moved := (text := targets_csv(trial.targets)) != shared:
                 (draft / own).write_text(text, "utf-8")
-            rows.append([name, trial.label, trial.operator, trial.run, own if moved else "", data.frame])
+            rows.append([name, trial.label, trial.operator, trial.run, own if moved else "", data.frame, *ends])
         (draft / "index.csv").write_text(
-            to_csv(["file", "label", "operator", "run", "targets", "frame"], rows), "utf-8"
+            to_csv(["file", "label", "operator", "run", "targets", "frame", *_RANGE[: len(ends)]], rows), "utf-8"
         )

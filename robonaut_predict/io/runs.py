@@ -2,35 +2,44 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ..core.errors import InputError
+from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..perception.scene import fit, pack, working_size
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents
-from .bag_runs import read_bag_runs, trajectory_run
+from .bag_runs import read_bag_runs
 from .bags import is_bag
 from .files import naming, natural_order, new_folder, write_whole
 from .images import SUFFIXES, read_image
 from .tables import Table
-from .tracks import read_track, tidy
+from .track_runs import checked_for_motion, trajectory_run
+from .tracks import check_stamps, read_track, tidy
 
+RUN, KEYFRAME = documents.Kind("run", [documents.only_adds_keys]), documents.Kind("keyframe")
 _OUTCOMES = {"success": True, "failure": False}
 
 
 class RunWriter:
-    """Each keyframe is an image and then a small file, so one that was acknowledged survives anything after."""
+    """Each keyframe is an image and then a small file, so one that was acknowledged survives anything after.
+
+    The run is marked as stopped until `finish`, so one that is cut off is never taken for a whole one.
+    """
 
     def __init__(self, parent: Path, info: RunInfo) -> None:
         self.folder, self.count = new_folder(parent, info.skill), 0
-        self.describe(info)
+        self.describe(replace(info, stopped=True))
 
     def describe(self, info: RunInfo) -> None:
         self.info = info
-        documents.save(self.folder / "run.yaml", "run", info)
+        documents.save(self.folder / "run.yaml", RUN, info)
 
     def add(self, keyframe: Keyframe, image: Array | None) -> None:
         if self.count == MOST_KEYFRAMES:
@@ -38,8 +47,11 @@ class RunWriter:
         stem = self.folder / f"{self.count + 1:03d}"
         if image is not None:
             write_whole(stem.with_suffix(".png"), pack(image, ".png"))
-        documents.save(stem.with_suffix(".yaml"), "keyframe", keyframe)
+        documents.save(stem.with_suffix(".yaml"), KEYFRAME, keyframe)
         self.count += 1
+
+    def finish(self) -> None:
+        self.describe(replace(self.info, stopped=False))
 
     def undo(self) -> None:
         for suffix in (".yaml", ".png"):
@@ -51,15 +63,25 @@ class RunWriter:
         return self.folder.replace(new_folder(self.folder.parent / ".discarded", self.folder.name))
 
 
-def read_runs(path: Path, world: WorldSettings | None = None, topics: BagTopics | None = None) -> list[Run]:
-    """A bag may hold several; anything else is one. Images are shrunk to their working size."""
+def read_runs(
+    path: Path,
+    world: WorldSettings | None = None,
+    topics: BagTopics | None = None,
+    dropped: Counter[str] | None = None,
+    motion: bool = True,
+) -> list[Run]:
+    """A bag may hold several; anything else is one. Images are shrunk to their working size.
+
+    Poses that are left out are counted in `dropped`. Without `motion`, a bag's poses are not read.
+    """
+    world, dropped = world or WorldSettings(), Counter() if dropped is None else dropped
     with naming(path):
         if (path / "run.yaml").exists():
-            return [_recorded(path)]
+            return [_with_range(_recorded(path), given_range(world))]
         if is_bag(path):
-            return read_bag_runs(path, world or WorldSettings(), topics or BagTopics())
+            return read_bag_runs(path, world, topics or BagTopics(), dropped, motion)
         if path.suffix.lower() == ".csv":
-            return [trajectory_run(str(path), tidy(read_track(path)))]
+            return [_from_track(path, given_range(world), dropped)]
         if path.is_file():
             raise InputError("is no run: give a folder of images, a recorder's folder, a bag or a track")
         files = _limited([file for file in path.iterdir() if file.suffix.lower() in SUFFIXES])
@@ -68,6 +90,33 @@ def read_runs(path: Path, world: WorldSettings | None = None, topics: BagTopics 
                 f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag; for the runs in it, give {path}/*"
             )
     return [Run(str(path), [Keyframe()] * len(files), [_working(file) for file in files])]
+
+
+def _from_track(path: Path, given: GripperRange | None, dropped: Counter[str]) -> Run:
+    raw = read_track(path)
+    check_stamps(raw.times, raw.poses)
+    track = tidy(raw, dropped)
+    given = None if track.gripper is None else stated_for_track(track.gripper, given)
+    # A track's column says nothing of the joint that the executor will command.
+    return trajectory_run(str(path), checked_for_motion(track, given, TRACK_RANGE, dropped)[0], RunInfo())
+
+
+def _with_range(run: Run, given: GripperRange | None) -> Run:
+    """Mends the openings of a run that was recorded with another range than the one that is given now."""
+    openings = [keyframe.gripper for keyframe in run.keyframes if keyframe.gripper is not None]
+    if not (given and openings):
+        return run
+    used = run.info.gripper or (given if TRACK_RANGE.contains(*openings) else JOINT_RANGE)
+
+    def mended(keyframe: Keyframe) -> Keyframe:
+        way, opening = keyframe.trajectory, keyframe.gripper
+        return replace(
+            keyframe,
+            gripper=None if opening is None else given.opening(used.position(opening)),
+            trajectory=None if way is None else np.c_[way[:, :8], given.opening(used.position(way[:, 8]))],
+        )
+
+    return replace(run, keyframes=list(map(mended, run.keyframes)), info=replace(run.info, gripper=given))
 
 
 def _limited(files: list[Path]) -> list[Path]:
@@ -88,9 +137,9 @@ def _recorded(folder: Path) -> Run:
     images = [file.with_suffix(".png") for file in files]
     return Run(
         str(folder),
-        [documents.load(file, "keyframe", Keyframe) for file in files],
+        [documents.load(file, KEYFRAME, Keyframe) for file in files],
         [_working(image) if image.exists() else None for image in images],
-        documents.load(folder / "run.yaml", "run", RunInfo),
+        documents.load(folder / "run.yaml", RUN, RunInfo),
     )
 
 
@@ -109,5 +158,5 @@ def read_skill_data(folder: Path) -> list[tuple[Run, bool]]:
             _OUTCOMES[row["outcome"].lower()],
         )
         for _, row in rows
-        for run in read_runs(folder / row["run"].replace("\\", "/"))
+        for run in read_runs(folder / row["run"].replace("\\", "/"), motion=False)
     ]

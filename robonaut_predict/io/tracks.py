@@ -11,8 +11,9 @@ import numpy as np
 
 from ..core import geometry
 from ..core.errors import InputError
+from ..core.freshness import TIME_JUMP
+from ..core.geometry import HIDDEN
 from ..core.targets import MOST_TARGETS, Target
-from ..core.transforms import TIME_JUMP
 from ..core.types import Array
 from ..intent.data.trials import NO_REACH, Track
 from ..intent.resampling import LONGEST_GAP
@@ -22,6 +23,10 @@ from .tables import Table, to_csv
 POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
 FASTEST = 10.0
 """Metres a second. A track that is often faster is not in metres."""
+
+
+STUCK = 0.05
+"""Metres that the hand may move under one stamp, as with a simulator's coarse clock."""
 
 
 def read_track(path: Path) -> Track:
@@ -35,7 +40,8 @@ def read_track(path: Path) -> Track:
         rows = np.frombuffer(values).reshape(-1, len(table.columns))
         poses = rows[:, 1:8] if "qw" in table.columns else np.c_[rows[:, 1:4], np.full((len(rows), 4), np.nan)]
         track = Track(rows[:, 0], poses, rows[:, -1] if "gripper" in table.columns else None)
-        _check_units(tidy(track))
+        _check_intervals(tidied := tidy(track))
+        check_speed(tidied)
     return track
 
 
@@ -62,26 +68,45 @@ def tidy(track: Track, dropped: Counter[str] | None = None) -> Track:
     if np.isnan(poses[:, 6]).sum() < len(poses) / 2:
         usable &= ~np.isnan(poses[:, 6])
     rows = np.flatnonzero(usable)
+    hidden = geometry.placeholders(poses[rows]) | geometry.placeholders(poses[rows[::-1]])[::-1]
+    rows = rows[~hidden]
     rows = rows[np.diff(np.maximum.accumulate(times[rows]), prepend=-np.inf) > 0]
     if dropped is not None:
-        dropped["poses that are broken or out of order"] += len(times) - len(rows)
+        dropped[HIDDEN] += int(hidden.sum())
+        dropped["poses that are broken or out of order"] += len(times) - len(rows) - int(hidden.sum())
     gripper = None
     if track.gripper is not None and len(known := np.flatnonzero(np.isfinite(track.gripper))):
         gripper = track.gripper[known[np.maximum(np.searchsorted(known, rows, "right") - 1, 0)]]
     return Track(times[rows], poses[rows], gripper)
 
 
-def _check_units(track: Track) -> None:
+def check_stamps(times: Array, poses: Array) -> None:
+    """Refuses a track in which the hand moves far while its stamp stands still."""
+    usable = np.isfinite(times) & np.isfinite(poses[:, :3]).all(1) & poses[:, :3].any(1)
+    times, poses = times[usable], poses[usable]
+    new = np.diff(times, prepend=np.nan) != 0
+    since = np.maximum.accumulate(np.where(new, np.arange(len(times)), 0))
+    stuck = (geometry.distance(poses, poses[since]) > STUCK) & (np.arange(len(times)) - since > 2)
+    if stuck.any():
+        raise InputError(
+            f"its stamps do not advance: the hand moves, and the time stays {times[stuck.argmax()]:.15g}. "
+            "They may have been saved with too few digits"
+        )
+
+
+def _check_intervals(track: Track) -> None:
     if not len(track.times):
         raise InputError("has no row with a time and a position")
-    intervals = np.diff(track.times)
-    if len(intervals) < 2:
-        return
-    if (usual := np.median(intervals)) >= 0.9:
+    if len(track.times) > 2 and (usual := np.median(np.diff(track.times))) >= 0.9:
         raise InputError(
             f"its samples are {usual:g} s apart: t must be in seconds, not milliseconds, nanoseconds or a count"
         )
-    every = max(1, int(0.05 / usual))  # over single samples, sensor noise would look fast
+
+
+def check_speed(track: Track) -> None:
+    if len(track.times) < 3:
+        return
+    every = max(1, int(0.05 / np.median(np.diff(track.times))))  # over single samples, sensor noise would look fast
     poses, times = track.poses[::every], track.times[::every]
     if (
         len(times) > 2

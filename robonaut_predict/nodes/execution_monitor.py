@@ -16,24 +16,26 @@ from visualization_msgs.msg import Marker
 
 from ..core.errors import InputError, listing
 from ..core.types import Array
+from ..io.failed_runs import keep_newest
 from ..io.messages import seconds_of
 from ..io.runs import RunWriter
 from ..io.skill_model import load_skills
 from ..msg import KeyframeEvent, KeyframeScore
 from ..msg import Verdict as VerdictMessage
+from ..perception.feed import Request
 from ..perception.scene import fit, working_size
 from ..report.pictures import overlay
+from ..skill.matching import RunTimeline
 from ..skill.model import PerceptualModel
 from ..skill.monitor import Monitor, Score, Verdict
 from ..skill.runs import MOST_KEYFRAMES, Keyframe, RunInfo
 from .support import conversions, qos
 from .support.base import BaseNode, run
 from .support.camera import Camera
+from .support.heartbeat import join_peers
 from .support.markers import BLUE, ORANGE, ROWS, WHITE, Canvas
 from .support.parameters import MonitorParameters, SkillsParameters
 
-NEXT_FRAME = 0.6
-"""Seconds that a keyframe waits for an image stamped after it."""
 SHOWN = 15.0
 """Seconds that a verdict stays in RViz."""
 
@@ -67,7 +69,10 @@ class ExecutionMonitor(BaseNode):
         self._overlay = self.create_publisher(Image, "monitor/overlay", qos.STATE)
         self._alive = self.create_publisher(Empty, "monitor/alive", qos.STATE)
         self._canvas = Canvas(self, "monitor/markers", 2.0)
-        self._waiting: deque[tuple[KeyframeEvent, float]] = deque()
+        self._peers = join_peers(self, "execution_monitor", self._camera.watchdog.timeout)
+        self._waiting: deque[tuple[KeyframeEvent, Request | None]] = deque()
+        self._timeline = "", RunTimeline()
+        """That of the newest run, and its id. Events are judged as they come, and handled later."""
         self._run: Watched | None = None
         self._shown: tuple[list[Score], Verdict | None, float] = [], None, 0.0
         self._frame = ""
@@ -80,22 +85,29 @@ class ExecutionMonitor(BaseNode):
             self._end(self._run, conversions.header(self.seconds()), stopped=True)
 
     def _receive(self, event: KeyframeEvent) -> None:
-        self._waiting.append((event, time.monotonic() + NEXT_FRAME))
+        (run_id, timeline), stamp = self._timeline, seconds_of(event.header.stamp) or self.seconds()
+        if event.run_id == run_id and timeline.repeats(event.event, stamp):
+            return
+        if event.event == KeyframeEvent.START or event.run_id != run_id:
+            timeline = RunTimeline()
+        if event.event == KeyframeEvent.START or not (self._run or self._waiting):
+            self._timeline = event.run_id, timeline
+        self._camera.poll()
+        self._waiting.append((event, timeline.add(event.event, stamp, self._camera.feed)))
         self._work()
 
     def _work(self) -> None:
         """Events are handled in order, each keyframe as soon as its image is certain."""
         while self._waiting:
-            event, deadline = self._waiting[0]
-            if event.event == KeyframeEvent.KEYFRAME:
+            if request := self._waiting[0][1]:
                 self._camera.poll()
-                if self._camera.newest < seconds_of(event.header.stamp) - 1e-6 and time.monotonic() < deadline:
+                if not self._camera.feed.ready(request):
                     self._retry.reset()
                     return
-            self._handle(self._waiting.popleft()[0])
+            self._handle(*self._waiting.popleft())
         self._retry.cancel()
 
-    def _handle(self, event: KeyframeEvent) -> None:
+    def _handle(self, event: KeyframeEvent, request: Request | None) -> None:
         watched = self._run
         if event.event == KeyframeEvent.START or not watched or watched.start.run_id != event.run_id:
             if watched and event.event != KeyframeEvent.START:
@@ -106,8 +118,10 @@ class ExecutionMonitor(BaseNode):
             self._run = watched = Watched(event, Monitor(model) if model else None, blind)
             self._frame, self._shown = event.header.frame_id, ([], None, np.inf)
         watched.heard = time.monotonic()
-        if event.event == KeyframeEvent.KEYFRAME:
-            self._score(watched, event)
+        if duplicate := self._peers.duplicate():
+            watched.monitor, watched.blind = None, duplicate
+        if request:
+            self._score(watched, event, request)
         elif event.event == KeyframeEvent.UNDO and watched.monitor:
             del watched.frames[-1:]
             watched.monitor = Monitor(watched.monitor.model)
@@ -122,10 +136,10 @@ class ExecutionMonitor(BaseNode):
             return next(iter(self._models.values())), ""
         return self._models.get(event.skill), f"the skill '{event.skill}' is not one of {listing(self._models)}"
 
-    def _score(self, watched: Watched, event: KeyframeEvent) -> None:
-        stamp, image, missing = seconds_of(event.header.stamp), None, ""
+    def _score(self, watched: Watched, event: KeyframeEvent, request: Request) -> None:
+        stamp, image, missing = request.stamp, None, ""
         try:
-            image = self._camera.at(stamp)
+            stamp, image = self._camera.feed.image(request)
             image = fit(image, working_size(image))
         except InputError as error:
             missing = str(error)
@@ -168,12 +182,14 @@ class ExecutionMonitor(BaseNode):
         try:
             writer = RunWriter(
                 Path(self._options.failed_runs).expanduser().absolute(),
-                RunInfo(watched.start.skill, watched.start.target, stopped=True),
+                RunInfo(watched.start.skill, watched.start.target),
             )
             for stamp, image, _ in watched.frames:
                 writer.add(Keyframe(stamp), image)
                 self._alive.publish(Empty())
-            writer.describe(RunInfo(watched.start.skill, watched.start.target, stopped=stopped))
+            if not stopped:
+                writer.finish()
+            keep_newest(writer.folder, self._options.max_failed_runs, self._options.max_failed_megabytes)
         except InputError as error:
             self.get_logger().error(f"the run was not saved: {error}")
             return ""
@@ -207,8 +223,8 @@ class ExecutionMonitor(BaseNode):
             if verdict:
                 canvas.row("verdict", verdict.verdict.upper(), BLUE if verdict.verdict == "success" else ORANGE, 0.05)
             canvas.row("reason", "\n".join(textwrap.wrap(reason, 70, max_lines=2)), WHITE, 0.024)
-        if self._camera.watch.worrying:
-            canvas.row("camera", f"NO CAMERA: {self._camera.watch.silence}", ORANGE)
+        if self._camera.watchdog.stale:
+            canvas.row("camera", f"NO CAMERA: {self._camera.watchdog.silence}", ORANGE)
         canvas.show(self._frame)
 
 

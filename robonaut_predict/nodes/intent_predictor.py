@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core import geometry
 from ..core.errors import InputError, listing
+from ..core.freshness import Watchdog
 from ..core.options import WorldSettings
 from ..core.types import Array
 from ..intent.resampling import LONGEST_GAP
@@ -18,7 +19,7 @@ from ..intent.session import Session
 from ..io.intent_model import load_intent_model
 from ..msg import IntentAlarm, IntentBelief
 from .support import conversions, qos
-from .support.base import BaseNode, Watch, run
+from .support.base import BaseNode, run
 from .support.inputs import Inputs, targets_file
 from .support.markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
 from .support.parameters import PredictorParameters
@@ -37,7 +38,12 @@ class IntentPredictor(BaseNode):
         model = load_intent_model(Path(parameters.model).expanduser())
         self._session = Session(model, self.settings(WorldSettings), targets_file(self))
         self._inputs = Inputs(self, self._session.world)
-        self._stamp, self._steps = 0.0, Watch("", max(LONGEST_GAP, self._inputs.hand.timeout))
+        world, timeout = self._session.world, self._inputs.timeout
+        # The predictor has its own rules for stamps, the same live and offline. These only notice silence.
+        self._poses = self.watchdog("/tf" if world.settings.ee_frame else "ee_pose", timeout)
+        self._gripper, self._gripper_reading = self.watchdog("gripper", timeout, required=False), world.gripper
+        self._stamp, self._steps = 0.0, Watchdog("", max(LONGEST_GAP, timeout), self.clock)
+        self.checks.append(lambda: self._session.gripper.problem)
         self._alarms = self.create_publisher(IntentAlarm, "intent/alarm", qos.EVENTS)
         self._belief = self.create_publisher(IntentBelief, "intent/belief", qos.STATE)
         self._canvas = Canvas(self, "intent/markers", max(1.0, 3 / parameters.rate))
@@ -52,8 +58,8 @@ class IntentPredictor(BaseNode):
     def problems(self) -> Iterator[tuple[object, str]]:
         yield from super().problems()
         world = self._session.world
-        if self._inputs.hand.fresh and self._steps.worrying:
-            yield "unusable", f"the poses on {self._inputs.hand.name} are frozen or unusable"
+        if self._poses.fresh and self._steps.stale:
+            yield "unusable", f"the poses on {self._poses.name} are frozen or unusable"
         if unseen := [
             f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses
         ]:
@@ -71,17 +77,27 @@ class IntentPredictor(BaseNode):
 
     def _tick(self) -> None:
         self._inputs.poll(self._session.changed)
+        self._note_arrivals()
         if self._session.predictor.stamp != self._stamp:
             self._stamp = self._session.predictor.stamp
             self._steps.heard()
-        elif self._session.predictor.alarm and self._steps.worrying:
-            self._session.reset()  # no alarm stands on poses that have stopped
+        elif self._steps.stale and (self._session.predictor.alarm or self._session.predictor.belief.any()):
+            self._session.reset()  # no alarm or belief stands on poses that have stopped
         self._publish_events()
         self._ticks += 1
         if self._ticks % self._ticks_to_show == 0:
             self._publish_belief()
             if self._canvas.watched:
                 self._draw()
+
+    def _note_arrivals(self) -> None:
+        world = self._session.world
+        if new := world.poses_seen - self._poses.count:
+            self._poses.heard(count=new)
+        if world.gripper is not self._gripper_reading:
+            self._gripper_reading = world.gripper
+            self._gripper.heard()
+        self._poses.detail = world.missing
 
     def _publish_events(self) -> None:
         for event in self._session.events(lazy=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, Vector3
-from rclpy.action import ActionServer
+from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
@@ -57,10 +57,15 @@ class Simulator(BaseNode):
             )
         )
         self._canvas = Canvas(self, "simulator/markers")
-        self._commanded = self.watch("command_pose", 3600, required=False)
+        self._commanded = self.watchdog("command_pose", 3600, required=False)
         self.create_subscription(PoseStamped, "command_pose", self._on_command, qos.LATEST)
         self._server = ActionServer(
-            self, GripperCommand, "gripper_cmd", self._grip, callback_group=ReentrantCallbackGroup()
+            self,
+            GripperCommand,
+            "gripper_cmd",
+            self._grip,
+            callback_group=ReentrantCallbackGroup(),
+            cancel_callback=self._stop_fingers,
         )
         self.trigger("simulator/reset", self._reset)
         self.trigger("simulator/truth", lambda: ", ".join(skill for skill in TARGETS if self.table.worked(skill)))
@@ -87,9 +92,13 @@ class Simulator(BaseNode):
         self.table.finger_goal = goal = min(max(handle.request.command.position, 0.0), FINGER_TRAVEL)
         self._grips.append((self.table.time + 0.1, rested := Future()))
         await rested
-        handle.succeed()
+        (handle.canceled if handle.is_cancel_requested else handle.succeed)()
         reached = abs(self.table.finger - goal) < 0.002
         return GripperCommand.Result(position=self.table.finger, reached_goal=reached, stalled=not reached)
+
+    def _stop_fingers(self, _: Any) -> CancelResponse:
+        self.table.finger_goal = self.table.finger
+        return CancelResponse.ACCEPT
 
     def _tick(self) -> None:
         table = self.table

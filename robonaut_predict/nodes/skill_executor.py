@@ -16,8 +16,7 @@ from ..action import ExecuteSkill
 from ..core.errors import listing
 from ..io.skill_model import load_skills
 from ..msg import Verdict
-from ..skill.execution.execution import Execution, Goal
-from ..skill.execution.motion import Stop
+from ..skill.execution import ErrorCode, Execution, Goal, Stop
 from ..skill.options import Limits
 from .support import qos
 from .support.base import BaseNode, run
@@ -26,6 +25,8 @@ from .support.parameters import ExecutorParameters, SkillsParameters
 from .support.robot import RosRobot
 
 PREVIEW_SHOWN = 10.0
+CLOSING = 2.0
+"""Seconds for which the arm may be braked at shutdown."""
 
 
 class SkillExecutor(BaseNode):
@@ -50,17 +51,22 @@ class SkillExecutor(BaseNode):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
         self.create_subscription(Empty, "executor/clear_preview", self._clear_preview, qos.EVENTS)
-        self.every(1 / self.settings(ExecutorParameters).command_rate, self._tick)
+        self._period = 1 / self.settings(ExecutorParameters).command_rate
+        self.every(self._period, self._tick)
         self.every(0.25, self._draw)
 
     def dropped(self) -> Counter[str]:
-        return self._robot.senses.world.dropped
+        return self._robot.state.world.dropped
 
     def close(self) -> None:
-        if self._running:
-            self._running[0].stop(Stop("CANCELLED", "the executor is shutting down"))
-            self._running[0].tick()
-            time.sleep(0.1)  # lets the last command and event leave
+        if not self._running:
+            return
+        execution, deadline = self._running[0], time.monotonic() + CLOSING
+        execution.stop(Stop(ErrorCode.CANCELLED, "the executor is shutting down"))
+        while execution.tick() and execution.braking and time.monotonic() < deadline:
+            time.sleep(self._period)
+            self._robot.update()
+        time.sleep(0.1)  # lets the last command and event leave
 
     def _admit(self, goal: ExecuteSkill.Goal) -> GoalResponse:
         if self._moving:
@@ -85,27 +91,29 @@ class SkillExecutor(BaseNode):
             judged = verdict.reason != ""  # a preview, or a run without a monitor, has no verdict
             (handle.abort if judged and verdict.verdict != Verdict.SUCCESS else handle.succeed)()
             return ExecuteSkill.Result(verdict=verdict)
-        self.get_logger().warning(f"{error.code}: {error}")
+        self.get_logger().warning(f"{error.code.name}: {error}")
         if verdict.verdict == Verdict.SUCCESS:
             verdict.verdict = Verdict.UNKNOWN
         (handle.canceled if handle.is_cancel_requested else handle.abort)()
-        return ExecuteSkill.Result(
-            error_code=getattr(ExecuteSkill.Result, error.code), error_message=str(error), verdict=verdict
-        )
+        return ExecuteSkill.Result(error_code=error.code.value, error_message=str(error), verdict=verdict)
 
     def _begin(self, goal: ExecuteSkill.Goal) -> Execution:
         if self._running:
             if not self._running[0].goal.preview:
-                raise Stop("CANCELLED", "another goal is running")
-            self._running[0].stop(Stop("CANCELLED", "a newer goal took over from this preview"))
+                raise Stop(ErrorCode.CANCELLED, "another goal is running")
+            self._running[0].stop(Stop(ErrorCode.CANCELLED, "a newer goal took over from this preview"))
             self._end()
         movable = {name: skill.action for name, skill in self._skills.items() if skill.action}
         name = goal.skill or (next(iter(movable)) if len(movable) == 1 else "")
         if name not in movable:
-            raise Stop("UNKNOWN_SKILL", f"'{goal.skill}' is not among the skills with a motion: {listing(movable)}")
+            raise Stop(
+                ErrorCode.UNKNOWN_SKILL, f"'{goal.skill}' is not among the skills with a motion: {listing(movable)}"
+            )
         action = movable[name]
         if goal.target and not action.target:
-            raise Stop("UNKNOWN_SKILL", f"'{name}' was taught without an object's pose, so it cannot act on a target")
+            raise Stop(
+                ErrorCode.UNKNOWN_SKILL, f"'{name}' was taught without an object's pose, so it cannot act on a target"
+            )
         self._robot.update()
         self._robot.begin(
             action, name, goal.target or action.target, goal.run_id or uuid.uuid4().hex[:8], not goal.preview
@@ -118,7 +126,7 @@ class SkillExecutor(BaseNode):
             return
         execution, handle, _ = self._running
         if handle.is_cancel_requested:
-            execution.stop(Stop("CANCELLED", "the goal was cancelled"))
+            execution.stop(Stop(ErrorCode.CANCELLED, "the goal was cancelled"))
         if not execution.tick():
             self._end()
         elif execution.reached != self._reported:
@@ -150,7 +158,7 @@ class SkillExecutor(BaseNode):
             )
             for i, way in enumerate(execution.path):
                 canvas.ball("waypoint", way.pose, 0.014, GREY if i < execution.reached else BLUE)
-        canvas.show(self._robot.senses.world.frame)
+        canvas.show(self._robot.state.world.frame)
 
 
 def main() -> int:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core import geometry
+from ..core.freshness import Clock, Watchdog
+from ..core.options import WorldSettings
+from ..core.ownership import Peers
+from ..core.robot_state import ForceSensor, RobotState
 from ..core.types import Array
+from ..core.world import World
+from ..handover.guard import CommandGuard
 from ..skill.execution import motion
 from ..skill.execution.execution import Execution, Goal
+from ..skill.execution.robot import MonitorReports
 from ..skill.model import Skill
-from ..skill.monitor import Monitor, Score, Verdict
+from ..skill.monitor import Monitor, Verdict
 from ..skill.options import Limits
-from ..skill.runs import Keyframe, Run, RunInfo
+from ..skill.runs import Keyframe, Run, RunEvent, RunInfo
 from .scene import FINGER_TRAVEL, TARGETS, WORKSPACE
 from .tabletop import Tabletop
 from .teachers import Teacher
@@ -82,59 +88,69 @@ class Outcome(NamedTuple):
     run: Run
 
 
+class _Fingers:
+    accepted = succeeded = True
+
+    def __init__(self, table: Tabletop, position: float) -> None:
+        self._table, self._begun, table.finger_goal = table, table.time, position
+
+    @property
+    def done(self) -> bool:
+        return self._table.time > self._begun + 0.1 and self._table.finger_resting
+
+    def cancel(self) -> None:
+        self._table.finger_goal = self._table.finger
+
+
 class _Robot:
-    def __init__(self, table: Tabletop, monitor: Monitor) -> None:
+    def __init__(self, table: Tabletop, monitor: Monitor, limits: Limits) -> None:
         self._table, self._monitor = table, monitor
-        self.scores: list[Score] = []
-        self.verdict: Verdict | None = None
+        clock = Clock(lambda: table.time)
+        self.state = RobotState(World(WorldSettings()), clock, lambda name, needed: Watchdog(name, 0.5, clock, needed))
+        self.guard = CommandGuard(limits.workspace, limits.max_speed, limits.max_turn_speed, self.state.arm, clock)
+        self.wrench = ForceSensor(Watchdog("wrench", 0.5, clock, required=False))
+        self.monitor = MonitorReports(Watchdog("monitor", np.inf, clock))
+        self.monitor.watchdog.heard()
+        self.peers = Peers("skill_executor", "", clock)
         self.images: list[Array] = []
 
-    def now(self) -> float:
-        return self._table.time
-
-    def hand(self) -> Array:
-        return self._table.pose("hand")
-
-    def hand_age(self) -> float:
-        return 0.0
-
-    def force(self) -> None:
-        return None
-
-    def readings(self, target: str, tracked: bool) -> Array:
-        return np.array([self._table.tags()[target] for _ in range(10)])
-
-    def monitored(self) -> bool:
-        return True
+    def sense(self) -> None:
+        table, world = self._table, self.state.world
+        world.pose(table.time, table.time, "", table.pose("hand").tolist())
+        world.joints(table.time, ["finger"], [table.finger])
+        self.state.note([] if self.images else world.named_poses("", table.tags(), table.time))
+        self.state.update()
 
     def command(self, pose: Array) -> None:
         self._table.command = pose
 
-    def grip(self, opening: float) -> Callable[[], bool]:
-        self._table.finger_goal, begun = motion.grip_goal(opening) * FINGER_TRAVEL, self.now()
-        return lambda: self.now() > begun + 0.1 and self._table.finger_resting
+    def grip(self, position: float) -> _Fingers:
+        return _Fingers(self._table, position)
 
-    def signal(self, event: str) -> None:
-        if event == "KEYFRAME":
+    def signal(self, event: RunEvent) -> None:
+        if event == RunEvent.KEYFRAME:
             self.images.append(self._table.look())
-            self.scores.append(self._monitor.add(self.images[-1]))
-        elif event != "START":
-            self.verdict = self._monitor.sequence.verdict(stopped=event == "ABORT")
+            self.monitor.add_score("", self._monitor.add(self.images[-1]))
+        elif event != RunEvent.START:
+            self.monitor.add_verdict("", self._monitor.sequence.verdict(stopped=event == RunEvent.ABORT))
 
 
 def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> Outcome:
-    """The monitor does not stop the arm here, so that the truth never depends on it."""
+    """Neither the monitor nor an empty gripper stops the arm here, so that the monitor alone is judged."""
     assert skill.action and skill.perceptual
     table.reset(seed)
-    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, Monitor(skill.perceptual))
-    execution = Execution(robot, Goal(skill.action), Limits(WORKSPACE, stop_on_warning=False))
+    limits = Limits(WORKSPACE, stop_on_warning=False, check_grasp=False)
+    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, Monitor(skill.perceptual), limits)
+    execution = Execution(robot, Goal(skill.action), limits)
+    robot.sense()
     while execution.tick():
         trouble.act()
         table.advance(TICK)
+        robot.sense()
     run = Run(f"run_{seed}", [Keyframe()] * len(robot.images), robot.images, RunInfo(stopped=bool(execution.error)))
     return Outcome(
         table.worked(skill.name),
-        robot.verdict or Verdict("unknown", str(execution.error)),
-        execution.error.code if execution.error else "",
+        robot.monitor.verdict or Verdict("unknown", str(execution.error)),
+        execution.error.code.name if execution.error else "",
         run,
     )

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 
-from ..core.types import Array
+import numpy as np
+
+from ..core.geometry import IDENTITY
+from ..core.gripper import GripperRange
+from ..core.types import Array, ArrayWithNaN
 from ..perception.hue.tracker import Perception
 from .monitoring.constraints import Constraint
 from .monitoring.features import Layout
@@ -18,7 +23,7 @@ class State:
     constraint: Constraint
     picture: bytes
     """A typical keyframe, as a small JPEG."""
-    origins: Array
+    origins: ArrayWithNaN
     """(objects, 2) where that keyframe's run first saw each object."""
 
 
@@ -49,6 +54,37 @@ class Waypoint:
     gripper: float | None = None
 
 
+class Orientation(Enum):
+    """What an execution does with an object's orientation."""
+
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+    """The object was never turned in teaching, so a pose without an orientation is taken as not turned."""
+    IGNORED = "ignored"
+    """It was taught without one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """How an object that waypoints are relative to lay during teaching."""
+
+    up: Array
+    """The fixed frame's z axis, as seen from the object."""
+    tracked: bool
+    """Whether its pose came live, and must again."""
+    orientation: Orientation
+    heading: Array | None = None
+    """Its quaternion in the middle of the taught range of turns about z, if that is known."""
+    heading_range: float = 0.0
+    """Radians to either side."""
+
+    def frame(self, pose: Array) -> Array:
+        """The frame that waypoints are given in, when the object has this pose."""
+        if self.orientation == Orientation.IGNORED or np.isnan(pose[6]):
+            return np.append(pose[:3], IDENTITY[3:])
+        return pose
+
+
 @dataclass(frozen=True, eq=False)
 class ActionModel:
     frame: str
@@ -56,12 +92,11 @@ class ActionModel:
     target: str
     waypoints: list[Waypoint]
     """The HMM's most likely path from its initial state to its goal."""
-    up: dict[str, Array]
-    """For each anchor, the fixed frame's z axis as seen from that object during teaching."""
-    tracked: list[str]
-    """The anchors whose poses came live, and must again."""
+    anchors: dict[str, Anchor]
     steady: list[str] = field(default_factory=list)
     """What stayed the same all along the trajectory parts."""
+    gripper: GripperRange | None = None
+    """That of the gripper which it was taught with, if known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +106,5 @@ class Skill:
     action: ActionModel | None = None
     notes: list[str] = field(default_factory=list)
     """Advice to the teacher."""
+    demonstrations: int | None = None
+    """How many it was learned from, if known."""

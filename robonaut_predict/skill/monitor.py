@@ -19,6 +19,8 @@ from .model import PerceptualModel
 from .monitoring.constraints import WRONGLY_SEEN, Miss, explain, stacked, worst_misses
 from .runs import Run
 
+NO_IMAGE = "the camera gave no image"
+
 
 class Score(NamedTuple):
     keyframe: int
@@ -130,7 +132,7 @@ class Monitor:
         self.firsts: dict[int, Sighting] = {}
         self._tracker = Tracker(model.perception)
 
-    def add(self, image: Array | None, missing: str = "the camera gave no image") -> Score:
+    def add(self, image: Array | None, missing: str = NO_IMAGE) -> Score:
         self.image, self.sightings = image, []
         if image is None:
             return self.sequence.skip(missing)
@@ -144,6 +146,6 @@ class Monitor:
 
 def check(model: PerceptualModel, run: Run) -> Verdict:
     monitor = Monitor(model)
-    for image in run.images:
-        monitor.add(image)
+    for i, image in enumerate(run.images):
+        monitor.add(image, run.missing.get(i, NO_IMAGE))
     return monitor.sequence.verdict(run.info.stopped)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..core.errors import InputError
+from ..core.options import WorkspaceSettings
 from ..core.settings import Settings, setting
 
 
@@ -21,16 +21,14 @@ class LearnOptions(Settings):
 
 
 @dataclass(frozen=True)
-class Limits(Settings):
-    workspace: tuple[float, ...] = setting(
-        (),
-        "required: the box that the hand stays in, as x, y, z of its lowest "
-        "corner and then its highest, in the fixed frame",
-        length=6,
-    )
+class Limits(WorkspaceSettings):
     max_speed: float = setting(0.15, "metres a second", 0.001, 2)
     max_turn_speed: float = setting(0.8, "radians a second", 0.01, 6)
     max_approach: float = setting(0.5, "metres from the hand to the first keyframe", 0.001, 5)
+    max_approach_angle: float = setting(2.4, "radians from the hand to the first keyframe", 0.01, 3.2)
+    max_object_turn: float = setting(
+        1.0, "radians that an object may be turned beyond the range that was taught", 0, 3.2
+    )
     max_tilt: float = setting(0.35, "radians that an object may lean from how it was taught", 0, 3.2)
     max_following_error: float = setting(0.06, "metres between the commanded and the measured pose", 0.001, 1)
     max_following_angle: float = setting(0.5, "radians between the commanded and the measured pose", 0.01, 3.2)
@@ -41,8 +39,6 @@ class Limits(Settings):
     object_max_age: float = setting(1.0, "seconds after which a reading of an object's pose is too old", 0.05, 60)
     require_monitor: bool = setting(True, "refuse to move unless the monitor scores each keyframe")
     stop_on_warning: bool = setting(True, "stop at the first keyframe that the monitor finds wrong")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.workspace or any(low >= high for low, high in zip(self.workspace, self.workspace[3:])):
-            raise InputError("workspace is required, as [x_min, y_min, z_min, x_max, y_max, z_max] in the fixed frame")
+    check_grasp: bool = setting(
+        True, "stop when the fingers close to under half of the width that they were taught to hold"
+    )

@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
-from ..core.types import Array
+from ..core.gripper import GripperRange
+from ..core.types import Array, ArrayWithNaN
 
 MOST_KEYFRAMES = 1000
+
+
+class RunEvent(IntEnum):
+    """As in KeyframeEvent."""
+
+    START = 0
+    KEYFRAME = 1
+    FINISH = 2
+    UNDO = 3
+    ABORT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +28,10 @@ class Keyframe:
     pose: Array | None = None
     gripper: float | None = None
     """From 0 for closed to 1 for open."""
-    targets: dict[str, Array] = field(default_factory=dict)
+    targets: dict[str, ArrayWithNaN] = field(default_factory=dict)
     tracked: list[str] = field(default_factory=list)
     """The targets whose poses came live, and not from a file."""
-    trajectory: Array | None = None
+    trajectory: ArrayWithNaN | None = None
     """(N, 9) rows of time, pose and gripper (or NaN), if the way to this keyframe was recorded."""
 
 
@@ -32,7 +44,9 @@ class RunInfo:
     tip: str = ""
     """The TF name of the point whose pose was measured, if known."""
     stopped: bool = False
-    """An execution that was stopped before its end."""
+    """It did not come to its end. A run that is being recorded is so until it is finished."""
+    gripper: GripperRange | None = None
+    """The range that its openings refer to, if known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +56,5 @@ class Run:
     images: Sequence[Array | None]
     """BGR, one for each keyframe; None where the camera gave none."""
     info: RunInfo = RunInfo()
+    missing: dict[int, str] = field(default_factory=dict)
+    """By index, why an image is missing, where that is known."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...core import geometry
+from ...core.gripper import closed_flags
 from ...core.targets import Target
 from ...core.types import Array
 from ..options import ExtractOptions
@@ -44,7 +45,8 @@ class Extraction:
 
 def extract(recording: Recording, options: ExtractOptions, operator: str, name: str) -> Extraction:
     track, result = recording.track, Extraction()
-    closed = _closed(track.gripper)
+    closed = None if track.gripper is None else closed_flags(track.gripper)
+    closed = closed if closed is not None and closed.any() else None
     result.by_gripper = closed is not None
     breaks = np.flatnonzero(np.diff(track.times) > LONGEST_GAP) + 1
     for rows in np.split(np.arange(len(track.times)), breaks):
@@ -55,16 +57,6 @@ def extract(recording: Recording, options: ExtractOptions, operator: str, name: 
         grip = None if closed is None else closed[np.searchsorted(track.times, times).clip(max=rows[-1])]
         _Cutter(recording, options, Track(times, poses), result, operator, name).cut(grip)
     return result
-
-
-def _closed(gripper: Array | None) -> Array | None:
-    """Whatever its units and direction, the gripper is taken to be open at the end of its range where it starts."""
-    if gripper is None or np.ptp(gripper) < 0.05:
-        return None
-    low, high = gripper.min(), gripper.max()
-    shut = (gripper - low if gripper[0] - low < high - gripper[0] else high - gripper) / (high - low)
-    decided = np.maximum.accumulate(np.where((shut > 0.25) | (shut < 0.15), np.arange(len(shut)), 0))
-    return shut[decided] > 0.2
 
 
 def _spans(flags: Array) -> Iterator[tuple[int, int]]:

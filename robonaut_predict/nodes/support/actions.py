@@ -5,13 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from action_msgs.msg import GoalStatus
-from control_msgs.action import GripperCommand
-
-
-def gripper_goal(position: float, effort: float) -> GripperCommand.Goal:
-    goal = GripperCommand.Goal()
-    goal.command.position, goal.command.max_effort = float(position), float(effort)
-    return goal
 
 
 class Pending:
@@ -29,19 +22,23 @@ class Pending:
                 future.result().cancel_goal_async()
 
     @property
+    def accepted(self) -> bool:
+        return self._result is not None
+
+    @property
     def done(self) -> bool:
         return self._result.done() if self._result else self._sent.done() and not self._sent.result().accepted
 
     @property
     def result(self) -> Any:
-        """None if the goal was rejected."""
-        return self._result.result().result if self._result else None
+        """None if the goal was rejected, or is not done."""
+        return self._result.result().result if self._result and self.done else None
 
     @property
     def succeeded(self) -> bool:
-        return bool(self._result and self._result.result().status == GoalStatus.STATUS_SUCCEEDED)
+        return bool(self._result and self.done and self._result.result().status == GoalStatus.STATUS_SUCCEEDED)
 
     def cancel(self) -> None:
-        if self._result and not self._cancel:
+        if self._result and not (self._cancel or self.done):
             self._sent.result().cancel_goal_async()
         self._cancel = True

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import fields
@@ -13,55 +12,28 @@ from typing import Any, TypeVar
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.clock import Clock, ClockType
+from rclpy.clock import Clock as RosClock
+from rclpy.clock import ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from ...core.errors import InputError, Refused
+from ...core.freshness import Clock, Watchdog
 from ...core.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 
 
-class Watch:
-    """Whether an input is alive, by the local steady clock."""
-
-    def __init__(self, name: str, timeout: float, required: bool = True) -> None:
-        self.name, self.timeout, self.required = name, timeout, required
-        self.count = 0
-        self.detail = ""
-        self._last = time.monotonic()
-
-    def heard(self, count: int = 1) -> None:
-        self.count += count
-        self._last = time.monotonic()
-
-    @property
-    def quiet(self) -> float:
-        """Seconds since the last message, or since the start."""
-        return time.monotonic() - self._last
-
-    @property
-    def fresh(self) -> bool:
-        return self.count > 0 and self.quiet <= self.timeout
-
-    @property
-    def silence(self) -> str:
-        text = f"nothing on {self.name} for {self.quiet:.1f} s" if self.count else f"nothing on {self.name} yet"
-        return f"{text}: {self.detail}" if self.detail else text
-
-    @property
-    def worrying(self) -> bool:
-        return (self.required or self.count > 0) and self.quiet > self.timeout
-
-
 class BaseNode(Node):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
-        self.watches: list[Watch] = []
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.clock = Clock(simulated=self.seconds if self.get_parameter("use_sim_time").value else None)
+        self.watchdogs: list[Watchdog] = []
+        self.checks: list[Callable[[], str]] = []
+        """Each says what is wrong, if anything is, for the diagnostics."""
+        self._steady = RosClock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._explained: set[object] = set()
         self.every(1.0, self._report)
@@ -81,11 +53,11 @@ class BaseNode(Node):
         values = {spec: self.get_parameter_or(spec.name).value for spec in fields(cls)}
         return cls(**{spec.name: value for spec, value in values.items() if value is not None})
 
-    def watch(self, topic: str, timeout: float, required: bool = True) -> Watch:
-        self.watches.append(Watch(self.resolve_topic_name(topic), timeout, required))
-        return self.watches[-1]
+    def watchdog(self, topic: str, timeout: float, required: bool = True, strict: bool = True) -> Watchdog:
+        self.watchdogs.append(Watchdog(self.resolve_topic_name(topic), timeout, self.clock, required, strict))
+        return self.watchdogs[-1]
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+    def every(self, seconds: float, callback: Callable[[], object]) -> Any:
         """A timer that keeps running when simulated time does not."""
         return self.create_timer(seconds, callback, clock=self._steady)
 
@@ -101,21 +73,20 @@ class BaseNode(Node):
 
     def problems(self) -> Iterator[tuple[object, str]]:
         """What is wrong now: a key by which to say it once, and a sentence."""
-        return ((watch, watch.silence) for watch in self.watches if watch.worrying)
+        yield from ((watchdog, watchdog.silence) for watchdog in self.watchdogs if watchdog.stale)
+        yield from ((check, problem) for check in self.checks if (problem := check()))
 
     def close(self) -> None:
         """Called once before the node goes, while it can still publish."""
 
     def _report(self) -> None:
-        problems, dropped = dict(self.problems()), +self.dropped()
+        problems, dropped = dict(self.problems()), sum((dog.dropped for dog in self.watchdogs), +self.dropped())
         news = problems | {reason: f"dropping {reason}" for reason in dropped}
         for key, text in news.items():
             if key not in self._explained:
                 self.get_logger().warning(text)
         self._explained = set(news)
-        counts = {watch.name: watch.count for watch in self.watches} | {
-            f"dropped {why}": n for why, n in dropped.items()
-        }
+        counts = {dog.name: dog.count for dog in self.watchdogs} | {f"dropped {why}": n for why, n in dropped.items()}
         report = DiagnosticArray(
             status=[
                 DiagnosticStatus(

@@ -9,15 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import rclpy
-from control_msgs.action import GripperCommand
-from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from ...core.errors import Refused
-from .actions import Pending, gripper_goal
+from .gripper_client import GripperClient, gripper_result
 
 
 @contextmanager
@@ -69,12 +67,13 @@ class Client(Node):
         return response.message
 
     def grip(self, position: float, action: str = "gripper_cmd", effort: float = 20.0) -> float:
-        """Gives the position that the gripper came to."""
+        """Gives the position that the driver reports."""
         if action not in self._callers:
-            self._callers[action] = ActionClient(self, GripperCommand, action)
-        if not self.wait(self._callers[action].server_is_ready, 3):
+            self._callers[action] = GripperClient(self, action)
+        if not self.wait(lambda: self._callers[action].ready, 3):
             raise Refused(f"nothing serves the action {action}; name the gripper's with --gripper-action")
-        goal = Pending(self._callers[action], gripper_goal(position, effort))
+        goal = self._callers[action].send(position, effort)
         if not self.wait(lambda: goal.done, 10) or not goal.result:
+            goal.cancel()
             raise Refused("the gripper did not take the goal, or did not finish")
-        return goal.result.position
+        return gripper_result(goal.result).position

@@ -7,14 +7,18 @@ from std_msgs.msg import Empty
 
 from ...action import ExecuteSkill
 from ...core.world import World
-from ...handover.arbitration import EXECUTOR, HOLD, OPERATOR, Arbiter
+from ...handover.arbitration import Arbiter, Driver
 from ...msg import ControlState
 from . import conversions, qos
 from .actions import Pending
 from .base import BaseNode
 from .markers import BLUE, ORANGE, WHITE, YELLOW, Canvas
 
-_BANNERS = {HOLD: ("HOLD: nobody drives", ORANGE), OPERATOR: ("YOU DRIVE", WHITE), EXECUTOR: ("ROBOT DRIVES", BLUE)}
+_BANNERS = {
+    Driver.HOLD: ("HOLD: nobody drives", ORANGE),
+    Driver.OPERATOR: ("YOU DRIVE", WHITE),
+    Driver.EXECUTOR: ("ROBOT DRIVES", BLUE),
+}
 
 
 class ControlDisplay:
@@ -60,7 +64,7 @@ class ControlDisplay:
         self._state.publish(
             ControlState(
                 header=conversions.header(self._node.seconds()),
-                driver=arbiter.driver,
+                driver=arbiter.driver.value,
                 message=arbiter.message,
                 offer_id=arbiter.offer.id if arbiter.offer else "",
                 target=about.target if about else "",

@@ -14,6 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 
 from ...core.isolation import isolated_environment
+from .parameter_files import node_parameters
 
 PACKAGE = "robonaut_predict"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
@@ -72,6 +73,8 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
     }
     if _is_true(values["use_sim_time"]):
         parameters["use_sim_time"] = True
+    if executable == "handover" and (box := _inherited_workspace(values)):
+        parameters["workspace"] = ParameterValue(box, value_type=str)
     if values.get("wrench"):
         parameters["use_wrench"] = True
     remaps = [*remappings, *((name, values[name]) for name in TOPICS if values.get(name))]
@@ -92,6 +95,16 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
         remappings=remaps,
         on_exit=Shutdown(reason=f"{executable} ended"),
     )
+
+
+def _inherited_workspace(values: Values) -> str:
+    """The executor's box, unless the parameter file gives the hand-over its own."""
+    namespace = Path("/", values["pushed"], values["namespace"])
+    own, executors = (
+        node_parameters(Path(values["params_file"]), str(namespace / name)).get("workspace")
+        for name in ("handover", "skill_executor")
+    )
+    return "" if own or not executors else str(executors).replace("'", "")
 
 
 def rviz(values: Values) -> list[Node]:

@@ -61,6 +61,8 @@ class MonitorParameters(Settings):
     failed_runs: str = setting(
         "~/.ros/robonaut_predict/failed_runs", "where runs that are no success are saved; empty saves none"
     )
+    max_failed_runs: int = setting(200, "beyond so many saved runs, the oldest are deleted", 1)
+    max_failed_megabytes: float = setting(2000.0, "and beyond this size of all together", 1)
     run_timeout: float = setting(600.0, "seconds without an event after which a run's verdict is unknown", 0.1)
 
 

@@ -2,152 +2,128 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
-
-import numpy as np
-from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped, WrenchStamped
-from rclpy.action import ActionClient
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Empty
 
-from ...core.transforms import MissingTransform
+from ...core.gripper import JOINT_RANGE, given_range
+from ...core.robot_state import ForceSensor
+from ...core.transforms import ControllerFrames, MissingTransform
 from ...core.types import Array
+from ...handover.guard import CommandGuard
+from ...io.messages import seconds_of
 from ...msg import KeyframeEvent, KeyframeScore
 from ...msg import Verdict as VerdictMessage
-from ...skill.execution.motion import Stop, grip_goal, uses_gripper
+from ...skill.execution import ErrorCode, Stop
+from ...skill.execution.gripping import uses_gripper
+from ...skill.execution.robot import MONITOR_SILENCE, MonitorReports
 from ...skill.model import ActionModel
 from ...skill.monitor import Score, Verdict
 from ...skill.options import Limits
+from ...skill.runs import RunEvent
 from . import conversions, qos
-from .actions import Pending, gripper_goal
+from .actions import Pending
 from .base import BaseNode
+from .gripper_client import GripperClient
+from .heartbeat import join_peers
 from .inbox import Inbox
-from .inputs import CommandFrames, Senses, targets_file
+from .inputs import CommandFrames, RobotInputs, targets_file
 from .parameters import ExecutorParameters
-
-HEARTBEAT_TIMEOUT = 1.5
 
 
 class RosRobot:
     def __init__(self, node: BaseNode, limits: Limits) -> None:
-        self._node, self._limits, self._options = node, limits, node.settings(ExecutorParameters)
-        self.senses = Senses(node, targets_file(node))
-        self._frames = CommandFrames(node, self.senses)
+        self._node, self._options = node, node.settings(ExecutorParameters)
+        self._inputs = RobotInputs(node, targets_file(node), limits.object_max_age)
+        self.state = state = self._inputs.state
+        self.guard = CommandGuard(limits.workspace, limits.max_speed, limits.max_turn_speed, state.arm, node.clock)
+        self.wrench = ForceSensor(node.watchdog("wrench", self._inputs.timeout, self._options.use_wrench))
+        self.monitor = MonitorReports(node.watchdog("monitor/alive", MONITOR_SILENCE, limits.require_monitor))
+        self.peers = join_peers(node, "skill_executor", self._inputs.timeout)
+        self.verdict_message = VerdictMessage()
+        self._command_frames, self._frames = CommandFrames(node, self._inputs), ControllerFrames()
         self._commands = node.create_publisher(PoseStamped, "executor/pose", qos.STATE)
         self._events = node.create_publisher(KeyframeEvent, "keyframe_events", qos.EVENTS)
-        self._gripper = ActionClient(node, GripperCommand, "executor/gripper_cmd")
+        self._gripper = GripperClient(node, "executor/gripper_cmd")
         self._wrenches = Inbox(node, WrenchStamped, "wrench", qos.LATEST)
-        self._wrench = node.watch("wrench", self.senses.hand.timeout, self._options.use_wrench)
-        self._force: Array | None = None
-        self._monitor = node.watch("monitor/alive", HEARTBEAT_TIMEOUT, limits.require_monitor)
-        node.create_subscription(Empty, "monitor/alive", lambda _: self._monitor.heard(), qos.STATE)
+        self._names: dict[str, str] = {}
+        self._event_stamp = 0.0
+        node.create_subscription(Empty, "monitor/alive", lambda _: self.monitor.watchdog.heard(), qos.STATE)
         node.create_subscription(KeyframeScore, "monitor/keyframe_score", self._on_score, qos.EVENTS)
         node.create_subscription(VerdictMessage, "monitor/verdict", self._on_verdict, qos.EVENTS)
-        self._names: dict[str, str] = {}
-        self._convert: Callable[[Array], Array] = np.asarray
-        self.scores: list[Score] = []
-        self.verdict: Verdict | None = None
-        self.verdict_message = VerdictMessage()
+        node.every(0.5, lambda: self._gripper.ready)  # takes on the server's type before a goal needs it
 
     def begin(self, action: ActionModel, skill: str, target: str, run_id: str, moving: bool) -> None:
         """Raises Stop unless this robot is set up as the one that was taught."""
         self._names = {"skill": skill, "target": target, "run_id": run_id}
-        self.scores, self.verdict, self.verdict_message = [], None, VerdictMessage(**self._names)
-        self.hand()
-        for what, taught, now in (
-            ("frame", action.frame, self.senses.world.frame),
-            ("tip", action.tip, self.senses.tip),
+        self.monitor.begin(run_id)
+        self.verdict_message = VerdictMessage(**self._names)
+        if not self.state.arm.watchdog.fresh:
+            raise Stop(ErrorCode.STALE_INPUT, self.state.arm.watchdog.silence)
+        self._check_frames(action)
+        if moving and uses_gripper(action.waypoints):
+            given = given_range(self.state.world.settings)
+            if given and action.gripper and not given.matches(action.gripper):
+                raise Stop(
+                    ErrorCode.GRIPPER_FAILED,
+                    f"the skill was taught with a gripper of {action.gripper}, and the executor's is {given}",
+                )
+            self.state.gripper.range = given or action.gripper or JOINT_RANGE
+            if not self._gripper.ready:
+                raise Stop(ErrorCode.GRIPPER_FAILED, f"nothing serves the action {self._gripper.name}")
+
+    def _check_frames(self, action: ActionModel) -> None:
+        world, tip = self.state.world, self._inputs.tip
+        for what, taught, now, parameter in (
+            ("frame", action.frame, world.frame, "fixed_frame"),
+            ("tip", action.tip, tip, "ee_tip"),
         ):
             if taught and taught != now:
                 raise Stop(
-                    "FRAME_MISMATCH",
-                    f"the skill was taught with the {what} '{taught}', and the executor has "
-                    f"'{now}'; set {'fixed_frame' if what == 'frame' else 'ee_tip'}",
+                    ErrorCode.FRAME_MISMATCH,
+                    f"the skill was taught with the {what} '{taught}', and the executor has '{now}'; set {parameter}",
                 )
-        if self.senses.world.settings.ee_frame and not action.tip:
+        if world.settings.ee_frame and not action.tip:
             raise Stop(
-                "FRAME_MISMATCH",
+                ErrorCode.FRAME_MISMATCH,
                 "the skill does not say which point's poses were taught, and the executor follows "
-                f"'{self.senses.tip}'; if they are the same, learn it again with --tip {self.senses.tip}",
+                f"'{tip}'; if they are the same, learn it again with --tip {tip}",
             )
         try:
-            self._convert = self._frames.converter()
+            self._frames = self._command_frames.look_up()
         except MissingTransform as error:
-            raise Stop("FRAME_MISMATCH", str(error)) from error
-        if moving and uses_gripper(action.waypoints):
-            if not self._gripper.server_is_ready():
-                raise Stop("GRIPPER_FAILED", "nothing serves the action executor/gripper_cmd")
-            if 0.1 < (opening := self.senses.world.opening or 0) < (action.waypoints[0].gripper or 0) - 0.15:
-                raise Stop("GRIPPER_FAILED", f"the gripper is {opening:.0%} open and may hold something; open it first")
+            raise Stop(ErrorCode.FRAME_MISMATCH, str(error)) from error
 
     def update(self) -> None:
-        self.senses.update()
+        self._inputs.update()
         for raw, _ in self._wrenches.drain():
-            force = deserialize_message(raw, WrenchStamped).wrench.force
-            self._force = np.array([force.x, force.y, force.z])
-            self._wrench.heard()
-
-    def now(self) -> float:
-        return self._node.seconds() if self._node.get_parameter("use_sim_time").value else time.monotonic()
-
-    def hand(self) -> Array:
-        if (pose := self.senses.pose) is None:
-            hand = self.senses.hand
-            raise Stop("STALE_INPUT", f"no usable pose on {hand.name}" if hand.fresh else hand.silence)
-        return pose
-
-    def hand_age(self) -> float:
-        return self.senses.age
-
-    def force(self) -> Array | None:
-        for watch in (self._wrench, self.senses.gripper):
-            if (watch.required or watch.count) and not watch.fresh:
-                raise Stop("STALE_INPUT", watch.silence)
-        return self._force
-
-    def readings(self, target: str, tracked: bool) -> Array:
-        if tracked and target not in self.senses.tracked:
-            return np.empty((0, 7))
-        return self.senses.readings(target, self._limits.object_max_age)
-
-    def monitored(self) -> bool:
-        return self._monitor.fresh
+            message = deserialize_message(raw, WrenchStamped)
+            force = message.wrench.force
+            self.wrench.add(seconds_of(message.header.stamp), (force.x, force.y, force.z))
 
     def command(self, pose: Array) -> None:
-        self._commands.publish(conversions.pose_stamped(self._convert(pose), self._node.seconds(), self._frames.frame))
-
-    def grip(self, opening: float) -> Callable[[], bool]:
-        world = self.senses.world
-        goal = Pending(
-            self._gripper,
-            gripper_goal(world.settings.gripper_position(grip_goal(opening)), self._options.gripper_effort),
+        self._commands.publish(
+            conversions.pose_stamped(self._frames.to_controller(pose), self._node.seconds(), self._command_frames.frame)
         )
 
-        def done() -> bool:
-            """Many drivers abort a goal when the fingers stall on the object, which is a grasp."""
-            if goal.done and not (goal.succeeded or (goal.result and goal.result.stalled and opening < 0.9)):
-                raise Stop("GRIPPER_FAILED", f"the gripper {'aborted' if goal.result else 'rejected'} its goal")
-            return goal.done
+    def grip(self, position: float) -> Pending:
+        return self._gripper.send(position, self._options.gripper_effort, self.state.gripper.joint)
 
-        return done
-
-    def signal(self, event: str) -> None:
-        """Stamped like the hand's poses, which is the clock that the recorder matched images to."""
-        self._events.publish(
-            KeyframeEvent(
-                header=conversions.header(self.senses.recent[-1][0], self.senses.world.frame),
-                event=getattr(KeyframeEvent, event),
-                **self._names,
-            )
-        )
+    def signal(self, event: RunEvent) -> None:
+        """Stamped like the hand's poses. No two keyframes share a stamp, or the monitor would take them for one."""
+        stamp = self.state.arm.recent[-1][0]
+        if event == RunEvent.KEYFRAME:
+            stamp = self._event_stamp = max(stamp, self._event_stamp + 1e-3)
+        elif event == RunEvent.START:
+            self._event_stamp = 0.0
+        header = conversions.header(stamp, self.state.world.frame)
+        self._events.publish(KeyframeEvent(header=header, event=event.value, **self._names))
 
     def _on_score(self, message: KeyframeScore) -> None:
-        if message.run_id == self._names.get("run_id"):
-            self.scores.append(Score(message.keyframe, message.step, message.deviation, message.reason))
+        reason = message.reason or ("" if message.ok else "the monitor found the keyframe wrong")
+        self.monitor.add_score(message.run_id, Score(message.keyframe, message.step, message.deviation, reason))
 
     def _on_verdict(self, message: VerdictMessage) -> None:
-        if message.run_id == self._names.get("run_id"):
+        verdict = Verdict(conversions.VERDICT_NAMES.get(message.verdict, "unknown"), message.reason, message.keyframe)
+        if self.monitor.add_verdict(message.run_id, verdict):
             self.verdict_message = message
-            self.verdict = Verdict(conversions.VERDICT_NAMES[message.verdict], message.reason, message.keyframe)

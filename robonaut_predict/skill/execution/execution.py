@@ -2,48 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
-from typing import NamedTuple, Protocol
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core import geometry
+from ...core.objects import resting_pose
 from ...core.types import Array
+from ...handover.guard import LONGEST_TICK
 from ..model import ActionModel, Waypoint
-from ..monitor import Score, Verdict
 from ..options import Limits
+from ..runs import RunEvent
 from . import motion
-from .motion import Stop
+from .errors import ErrorCode, Stop
+from .gripping import Gripping, gripper_moves
+from .robot import Robot
 
 LOOK = 0.3
 """Seconds over which the objects' poses are filtered."""
 SETTLE = 0.25
 """Seconds of standing still before a keyframe, so that its image shows the arm arrived."""
-LONGEST_TICK = 0.05
-"""After a hiccup, the stream goes on from where it was instead of jumping ahead."""
-
-
-class Robot(Protocol):
-    """Poses are the measured point's, in the fixed frame. What is stale raises `Stop`."""
-
-    scores: list[Score]
-    verdict: Verdict | None
-
-    def now(self) -> float: ...
-    def hand(self) -> Array: ...
-    def hand_age(self) -> float: ...
-    def force(self) -> Array | None: ...
-    def readings(self, target: str, tracked: bool) -> Array:
-        """The target's recent (N, 7) poses; none if it is out of sight. If `tracked`, a file's will not do."""
-
-    def monitored(self) -> bool: ...
-    def command(self, pose: Array) -> None: ...
-    def grip(self, opening: float) -> Callable[[], bool]:
-        """Starts the gripper; the result says whether it is done."""
-
-    def signal(self, event: str) -> None:
-        """One of "START", "KEYFRAME", "FINISH" or "ABORT"."""
 
 
 class Goal(NamedTuple):
@@ -54,15 +34,19 @@ class Goal(NamedTuple):
 
 
 class Execution:
-    """Call `tick` regularly until it returns False; `error` and `robot.verdict` then tell how it ended."""
+    """Call `tick` regularly until it returns False; `error` and `robot.monitor.verdict` then tell how it ended."""
 
     def __init__(self, robot: Robot, goal: Goal, limits: Limits) -> None:
         self.robot, self.goal, self._limits = robot, goal, limits
+        self._arm, self._clock = robot.state.arm, robot.state.clock
         self.path: list[Waypoint] = []
         self.reached = 0
         self.error: Stop | None = None
-        self._commanded: Array | None = None
-        self._resting_force: Array | None = None
+        self.braking = False
+        self._target: Array | None = None
+        """Where the arm is being sent. None while it is not commanded."""
+        self._gripping: Gripping | None = None
+        self._resting_force: Sequence[float] | None = None
         self._started, self._signalled = False, 0
         self._steps = self._run()
 
@@ -73,149 +57,207 @@ class Execution:
             return False
         except Stop as error:
             self.stop(error)
+            return self.tick()
         return True
 
     def stop(self, error: Stop) -> None:
-        """Commands the measured pose once if it is fresh, leaves the gripper alone, and never goes on."""
-        if self.error:
-            return
-        self.error, self._steps = error, self._close("ABORT")
-        last, self._commanded = self._commanded, None
-        if last is not None:
-            with suppress(Stop):
-                if motion.may_hold(
-                    hand := self.robot.hand(), self.robot.hand_age(), last, self._limits.max_following_error
-                ):
-                    self.robot.command(hand)
+        """From the next tick, brakes the arm and the fingers, keeps the grip, and never goes on."""
+        if not self.error:
+            self.error, self._steps = error, self._abort()
 
     def _run(self) -> Iterator[None]:
-        robot, goal, limits = self.robot, self.goal, self._limits
-        yield from self._plan()
-        if goal.preview:
+        robot, limits = self.robot, self._limits
+        self._check_inputs()
+        if self.goal.preview:
+            yield from self._plan()
             return
-        if limits.require_monitor and not robot.monitored():
-            raise Stop("MONITOR_SILENT", "no execution_monitor is running; to move without one, unset require_monitor")
-        self._started, self._resting_force = True, robot.force()
-        robot.signal("START")
+        yield from self._wait(lambda: robot.peers.listened)
+        yield from self._come_to_rest()
+        yield from self._plan()
+        if limits.require_monitor and not robot.monitor.watchdog.fresh:
+            raise Stop(
+                ErrorCode.MONITOR_SILENT, "no execution_monitor is running; to move without one, unset require_monitor"
+            )
+        self._gripping = gripping = Gripping(robot, self.path, self._wait, limits.check_grasp)
+        gripping.check_start()
+        self._check_force()
+        self._started = True
+        robot.signal(RunEvent.START)
         yield from self._keyframe()
-        self._commanded = robot.hand()
-        motion.check(self.path, self._commanded, limits)
-        grips = motion.grip_changes(self.path)
-        if (opening := self.path[0].gripper) is not None and motion.uses_gripper(self.path):
-            yield from self._grip(opening)
+        yield from self._come_to_rest()
+        motion.check(self.path, self._hand(), limits)
+        self._target = robot.guard.take_over()
+        yield from gripping.start()
         for i, way in enumerate(self.path):
-            if way.stop or i in grips or i == len(self.path) - 1:
+            last = i == len(self.path) - 1
+            if way.stop or last or i in gripping.moves:
                 yield from self._move(self.path[self.reached : i + 1])
-                if i in grips and way.gripper is not None:
-                    yield from self._grip(way.gripper)
-                if way.stop or i == len(self.path) - 1:
-                    yield from self._pause(SETTLE)
-                    yield from self._keyframe(last=i == len(self.path) - 1)
+                yield from self._pause(SETTLE)
+                if i in gripping.moves:
+                    yield from gripping.make(gripping.moves[i])
+                if way.stop or last:
+                    yield from self._keyframe(last)
                 self.reached = i + 1
-        yield from self._close("FINISH")
-        self._commanded = None
-        if robot.verdict is None and limits.require_monitor:
-            raise Stop("MONITOR_SILENT", "the monitor gave no verdict")
+        self._started = False
+        robot.signal(RunEvent.FINISH)
+        yield from self._wait(self._judged)
+        self._target = None
+        if robot.monitor.verdict is None and limits.require_monitor:
+            raise Stop(ErrorCode.MONITOR_SILENT, "the monitor gave no verdict")
+
+    def _abort(self) -> Iterator[None]:
+        robot = self.robot
+        if self._gripping:
+            self._gripping.stop()
+        if self._started:
+            robot.signal(RunEvent.ABORT)
+        self.braking, self._target = self._target is not None, None
+        for command in robot.guard.brake(1.5 * self._limits.max_following_error) if self.braking else ():
+            if robot.state.pauses.paused:
+                break
+            self._send(command)
+            yield
+        self.braking, deadline = False, self._clock.steady() + self._limits.arrival_timeout
+        while self._started and not self._judged() and self._clock.steady() < deadline:
+            yield
+
+    def _judged(self) -> bool:
+        return self.robot.monitor.verdict is not None or not self.robot.monitor.watchdog.fresh
+
+    def _come_to_rest(self) -> Iterator[None]:
+        arm = self._arm
+        yield from self._wait(lambda: arm.frozen or (arm.resting and not arm.problem))
+        if arm.problem:
+            raise Stop(ErrorCode.STALE_INPUT, arm.problem)
+        if not arm.resting:
+            raise Stop(ErrorCode.ARM_MOVING, "the arm does not come to rest; is something else commanding it?")
 
     def _plan(self) -> Iterator[None]:
-        """Fixes the objects' poses once. They are never chased afterwards."""
-        action, robot = self.goal.action, self.robot
-        robot.hand()
+        """Fixes the objects' poses once, from readings taken after the goal came. They are never chased afterwards."""
+        action, readings, began = self.goal.action, self.robot.state.objects, self._arm.watchdog.stamp
+        names = {
+            anchor: self.goal.target if anchor == action.target and self.goal.target else anchor
+            for anchor in sorted({action.target, *(way.anchor for way in action.waypoints)} - {""})
+        }
+        yield from self._wait(lambda: all(readings.lag(name, began) <= 0 for name in names.values()))
         yield from self._pause(LOOK)
         objects = {}
-        for anchor in sorted({action.target, *(way.anchor for way in action.waypoints)} - {""}):
-            name = self.goal.target if anchor == action.target and self.goal.target else anchor
-            readings = geometry.oriented(robot.readings(name, anchor in action.tracked))
-            if not len(readings):
-                raise Stop("STALE_INPUT", f"no pose of '{name}' in the last {self._limits.object_max_age:g} s")
-            objects[anchor] = motion.filtered(name, readings)
-        path, hand = motion.place(action, objects, self._limits), robot.hand()
-        path = path[motion.join_at(path, hand, objects.get(action.target)) if self.goal.join else 0 :]
+        for anchor, name in names.items():
+            recent = readings.recent(name, began)
+            if not len(recent) or (action.anchors[anchor].tracked and name not in readings.tracked):
+                lag = readings.lag(name, self._arm.watchdog.stamp)
+                raise Stop(
+                    ErrorCode.STALE_INPUT,
+                    f"no pose of '{name}' in the last {self._limits.object_max_age:g} s"
+                    + (f": its stamps are {lag:.1f} s behind the arm's; do the clocks agree?" if lag > 0 else ""),
+                )
+            if (pose := resting_pose(recent)) is None:
+                raise Stop(ErrorCode.OBJECT_MOVING, f"{name} is moving, or its readings scatter by more than 2 cm")
+            objects[anchor] = motion.as_taught(name, pose, action.anchors[anchor], self._limits)
+        path, hand = motion.place(action, objects), self._hand()
+        if self.goal.join:
+            path = path[motion.join_at(path, hand, objects.get(action.target), list(gripper_moves(path))) :]
         motion.check(path, hand, self._limits)
         self.path = path
 
     def _move(self, ways: list[Waypoint]) -> Iterator[None]:
-        robot, limits = self.robot, self._limits
-        poses = motion.stream(np.array([self._commanded, *(way.pose for way in ways)]), limits)
-        row, then = 0.0, robot.now()
+        limits = self._limits
+        poses = motion.stream(np.array([self._target, *(way.pose for way in ways)]), limits)
+        row, then = 0.0, self._clock.now()
         while row < len(poses) - 1:
             yield from self._hold()
-            now = robot.now()
-            row, then = min(row + np.clip(now - then, 0, LONGEST_TICK) / motion.PERIOD, len(poses) - 1), now
-            self._commanded = geometry.blend(poses[int(row)], poses[min(int(row) + 1, len(poses) - 1)], row % 1)
+            now = self._clock.now()
+            row, then = min(row + min(max(now - then, 0), LONGEST_TICK) / motion.PERIOD, len(poses) - 1), now
+            self._target = geometry.blend(poses[int(row)], poses[min(int(row) + 1, len(poses) - 1)], row % 1)
 
         def arrived() -> bool:
-            return geometry.within(robot.hand(), poses[-1], limits.arrival_tolerance, limits.arrival_angle)
+            return geometry.within(self._hand(), poses[-1], limits.arrival_tolerance, limits.arrival_angle)
 
         if not (yield from self._wait(arrived)):
+            metres, radians = geometry.separation(self._hand(), poses[-1])
             raise Stop(
-                "NOT_ARRIVED",
-                f"the hand stays {geometry.distance(robot.hand(), poses[-1]) * 1000:.0f} mm and "
-                f"{geometry.angle(robot.hand(), poses[-1]):.2f} rad from waypoint {self.reached + len(ways)}",
+                ErrorCode.NOT_ARRIVED,
+                f"the hand stays {metres * 1000:.0f} mm and {radians:.2f} rad from waypoint {self.reached + len(ways)}",
             )
-
-    def _grip(self, opening: float) -> Iterator[None]:
-        yield from self._pause(SETTLE)
-        if not (yield from self._wait(self.robot.grip(opening))):
-            raise Stop("GRIPPER_FAILED", f"the gripper did not finish in {self._limits.arrival_timeout:g} s")
 
     def _keyframe(self, last: bool = False) -> Iterator[None]:
         """The last one's score stops nothing: the verdict follows at once."""
-        robot = self.robot
-        robot.signal("KEYFRAME")
+        monitor = self.robot.monitor
+        self.robot.signal(RunEvent.KEYFRAME)
         self._signalled += 1
-        if not (self._limits.require_monitor or robot.monitored()):
+        if not (self._limits.require_monitor or monitor.watchdog.fresh):
             return
-        if not (yield from self._wait(lambda: len(robot.scores) >= self._signalled)):
-            raise Stop("MONITOR_SILENT", f"the monitor did not score keyframe {self._signalled}")
-        if reason := robot.scores[self._signalled - 1].reason:
-            if self._signalled == 1:
-                raise Stop("INITIAL_CONDITIONS", reason)
-            if self._limits.stop_on_warning and not last:
-                raise Stop("MONITOR_STOPPED", reason)
+        if not (yield from self._wait(lambda: self._signalled in monitor.scores)):
+            raise Stop(ErrorCode.MONITOR_SILENT, f"the monitor did not score keyframe {self._signalled}")
+        if not last:
+            self._check_scores(self._signalled)
 
-    def _close(self, event: str) -> Iterator[None]:
-        if self._started:
-            self._started = False
-            self.robot.signal(event)
-            yield from self._wait(lambda: self.robot.verdict is not None or not self.robot.monitored())
+    def _check_scores(self, up_to: int) -> None:
+        for keyframe, score in self.robot.monitor.scores.items():
+            if score.reason and keyframe <= up_to and (keyframe == 1 or self._limits.stop_on_warning):
+                raise Stop(ErrorCode.INITIAL_CONDITIONS if keyframe == 1 else ErrorCode.MONITOR_STOPPED, score.reason)
 
     def _pause(self, seconds: float) -> Iterator[None]:
         yield from self._wait(lambda: False, seconds)
 
     def _wait(self, done: Callable[[], object], seconds: float | None = None) -> Generator[None, None, bool]:
-        left, then = self._limits.arrival_timeout if seconds is None else seconds, self.robot.now()
+        left, then = self._limits.arrival_timeout if seconds is None else seconds, self._clock.now()
         while not done():
             if left <= 0:
                 return False
             yield from self._hold()
-            now = self.robot.now()
+            now = self._clock.now()
             left, then = left - abs(now - then), now
         return True
 
     def _hold(self) -> Iterator[None]:
-        """One tick: checks the limits and repeats the command, since some controllers halt on silence."""
-        robot = self.robot
-        if self._commanded is not None:
-            self._check_limits(self._commanded)
-            robot.command(self._commanded)
-        elif not self.error:
-            robot.hand()
+        """One tick. The command is repeated, since some controllers halt on silence."""
+        if self._target is not None:
+            self._send(self.robot.guard.step(self._target))
         yield
+        self._check_inputs()
+        if self._target is not None:
+            self._check_motion()
 
-    def _check_limits(self, commanded: Array) -> None:
-        robot, limits = self.robot, self._limits
-        hand, force = robot.hand(), robot.force()
-        if not geometry.within(hand, commanded, limits.max_following_error, limits.max_following_angle):
-            if robot.hand_age() > motion.CURRENT:
-                raise Stop("STALE_INPUT", f"the hand's pose is {robot.hand_age():.2f} s old")
-            behind, turned = geometry.distance(hand, commanded), geometry.angle(hand, commanded)
-            raise Stop("FOLLOWING_ERROR", f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command")
-        if force is not None:
-            self._resting_force = force if self._resting_force is None else self._resting_force
-            if not (push := geometry.norm(force - self._resting_force)) <= limits.max_force:
-                raise Stop("FORCE_LIMIT", f"the force changed by {push:.0f} N; max_force is {limits.max_force:g}")
-        if limits.require_monitor and not robot.monitored():
-            raise Stop("MONITOR_SILENT", "the monitor has gone silent")
-        if robot.verdict and self._started and limits.require_monitor:
-            raise Stop("MONITOR_STOPPED", f"the monitor ended the run: {robot.verdict.reason}")
+    def _send(self, command: Array | None) -> None:
+        if command is not None:
+            self.robot.command(command)
+
+    def _hand(self) -> Array:
+        if (pose := self._arm.pose) is None:
+            raise Stop(ErrorCode.STALE_INPUT, self._arm.watchdog.silence)
+        return pose
+
+    def _check_inputs(self) -> None:
+        if self.robot.state.pauses.paused:
+            raise Stop(ErrorCode.PAUSED, "the executor was paused, and does not go on by itself")
+        if duplicate := self.robot.peers.duplicate("execution_monitor", "handover"):
+            raise Stop(ErrorCode.DUPLICATE_NODE, duplicate)
+        self._hand()
+
+    def _check_motion(self) -> None:
+        robot, limits, arm = self.robot, self._limits, self._arm
+        assert robot.guard.last is not None and self._gripping
+        behind, turned = geometry.separation(self._hand(), robot.guard.last)
+        if behind > limits.max_following_error or turned > limits.max_following_angle:
+            if not (arm.current or arm.frozen):
+                raise Stop(ErrorCode.STALE_INPUT, arm.watchdog.silence)
+            raise Stop(
+                ErrorCode.FOLLOWING_ERROR, f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command"
+            )
+        self._check_force()
+        self._gripping.supervise()
+        self._check_scores(self._signalled if self._started and self.reached < len(self.path) - 1 else 0)
+        if limits.require_monitor and not robot.monitor.watchdog.fresh:
+            raise Stop(ErrorCode.MONITOR_SILENT, "the monitor has gone silent")
+        if robot.monitor.verdict and self._started and limits.require_monitor:
+            raise Stop(ErrorCode.MONITOR_STOPPED, f"the monitor ended the run: {robot.monitor.verdict.reason}")
+
+    def _check_force(self) -> None:
+        wrench, limit = self.robot.wrench, self._limits.max_force
+        if (wrench.watchdog.required or wrench.watchdog.seen) and not wrench.watchdog.fresh:
+            raise Stop(ErrorCode.STALE_INPUT, wrench.watchdog.silence)
+        if wrench.force is not None:
+            self._resting_force = self._resting_force or wrench.force
+            if (push := math.dist(wrench.force, self._resting_force)) > limit:
+                raise Stop(ErrorCode.FORCE_LIMIT, f"the force changed by {push:.0f} N; max_force is {limit:g}")

@@ -6,56 +6,66 @@ state then keeps the frame in which the demonstrations agree, so one skill can p
 
 from __future__ import annotations
 
-import itertools
-from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...core import geometry
 from ...core.errors import InputError, listing
+from ...core.gripper import GripperRange, changes, closed_flags
 from ...core.types import Array
 from ...hmm.model import log
 from ...hmm.recursions import best_path
-from ..model import ActionModel, Waypoint
+from ..model import ActionModel, Anchor, Orientation, Waypoint
 from ..options import LearnOptions
 from ..runs import Run
+from .demonstrations import Demo, demonstration, unlike_grips
 from .steps import find_steps
-from .trajectories import simplify, steady_constraints
+from .trajectories import steady_constraints
 
 MOST_STATES = 60
 _FLOOR = np.repeat([0.006, 0.08], [3, 9]) ** 2
-_GRIPPER_CHANGE = 0.15
-
-
-class Demo(NamedTuple):
-    poses: Array
-    gripper: Array
-    """NaN where it was not recorded."""
-    stops: Array
-    frames: dict[str, Array]
-    """Where the objects were at the start; "" is the fixed frame."""
-    parts: list[Array]
+_GRIPPER_FLOOR = np.array([0.05, 0.01]) ** 2
+"""For the opening, and for whether the gripper is closed, which keeps a slight grasp apart from the pose before it."""
 
 
 def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionModel, list[str]]:
+    """The model, and notes for the teacher, which name the motions that were left out."""
     for what in ("frame", "tip"):
         if len(names := {getattr(run.info, what) for run in runs} - {""}) > 1:
             raise InputError(f"the runs were recorded with different {what}s: {listing(sorted(names))}")
-    pairs = sorted(((_demo(run, options), run) for run in runs), key=lambda pair: float(pair[0].poses[:, :3].sum()))
-    demos, runs = [demo for demo, _ in pairs], [run for _, run in pairs]
-    for demo, run in pairs:  # runs that were taught on different objects all count as taught on the first's
-        if not options.target and run.info.target in demo.frames and runs[0].info.target:
-            demo.frames[runs[0].info.target] = demo.frames.pop(run.info.target)
-    shared = sorted(set.intersection(*(set(demo.frames) for demo in demos)) - {""})
+    demos = sorted((demonstration(run, options) for run in runs), key=lambda demo: float(demo.poses[:, :3].sum()))
+    notes: list[str] = []
+
+    def leave_out(odd: dict[int, str]) -> list[Demo]:
+        notes.extend(f"The motion of {demos[i].run.source} was left out: {why}." for i, why in odd.items())
+        return [demo for i, demo in enumerate(demos) if i not in odd]
+
+    demos = leave_out(unlike_grips(demos))
+    model = _fit(demos, options)
+    if odd := _odd_one_out(demos, model):
+        model = _fit(demos := leave_out(odd), options)
+    return model, [*notes, *_advice(demos, model.waypoints)]
+
+
+def _fit(demos: Sequence[Demo], options: LearnOptions) -> ActionModel:
+    runs = [demo.run for demo in demos]
+    for demo in demos:  # runs that were taught on different objects all count as taught on the first's
+        if not options.target and demo.run.info.target in demo.objects and runs[0].info.target:
+            demo.objects[runs[0].info.target] = demo.objects.pop(demo.run.info.target)
+    shared = sorted(set.intersection(*(set(demo.objects) for demo in demos)))
     target = options.target or runs[0].info.target or _handled(demos, shared)
     if target and target not in shared:
         raise InputError(f"not every run has a pose for the target '{target}'; all have {listing(shared)}")
     anchors = list(dict.fromkeys([target, "", *shared]))
 
+    tracked = {name for run in runs for keyframe in run.keyframes for name in keyframe.tracked}
+    described = {
+        name: _anchor(np.array([demo.objects[name] for demo in demos]), name in tracked) for name in anchors if name
+    }
+
     relative = [
-        np.stack([geometry.compose(geometry.invert(demo.frames[name]), demo.poses) for name in anchors], 1)
+        np.stack([geometry.compose(geometry.invert(_frame(demo, name, described)), demo.poses) for name in anchors], 1)
         for demo in demos
     ]
     sequences = [
@@ -64,6 +74,7 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
                 len(poses), -1
             ),
             demo.gripper,
+            closed_flags(demo.gripper),
         ]
         for poses, demo in zip(relative, demos)
     ]
@@ -75,18 +86,20 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
         )
     counts = np.unique(np.linspace(max(2, min(lengths) - 2), max(lengths), 8).round().astype(int))
     steps = find_steps(
-        sequences, _phases(demos), np.append(np.tile(_FLOOR, len(anchors)), 0.05**2), counts.tolist(), parameters=7
+        sequences,
+        _phases(demos),
+        np.append(np.tile(_FLOOR, len(anchors)), _GRIPPER_FLOOR),
+        counts.tolist(),
+        parameters=7,
     )
 
     poses, state_of = np.concatenate(relative), np.concatenate(steps.paths)
     gripper, stops = np.concatenate([demo.gripper for demo in demos]), np.concatenate([demo.stops for demo in demos])
-    path = likeliest_path(steps.hmm.transitions)
-    waypoints = [_waypoint(anchors, poses[rows], gripper[rows], stops[rows]) for rows in (state_of == s for s in path)]
-    up = {
-        name: geometry.unit(np.mean([geometry.matrix(demo.frames[name][3:])[2] for demo in demos], 0))
-        for name in anchors
-        if name
-    }
+    leaving = np.concatenate([np.append(np.diff(path) != 0, True) for path in steps.paths])
+    waypoints = [
+        _waypoint(anchors, poses[rows], gripper[rows & leaving], stops[rows])
+        for rows in (state_of == state for state in likeliest_path(steps.hmm.transitions))
+    ]
     steady = []
     if len({len(demo.parts) for demo in demos}) == 1:
         steady = [
@@ -95,9 +108,33 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
             for text in steady_constraints(parts)
         ]
     frame, tip = (max(getattr(run.info, what) for run in runs) for what in ("frame", "tip"))
-    tracked = sorted({name for run in runs for keyframe in run.keyframes for name in keyframe.tracked})
-    model = ActionModel(frame, options.tip or tip, target, waypoints, up, tracked, steady)
-    return model, [*_odd_one_out(demos, runs, waypoints), *_advice(demos, runs, waypoints)]
+    return ActionModel(frame, options.tip or tip, target, waypoints, described, steady, _gripper_range(runs))
+
+
+def _gripper_range(runs: Sequence[Run]) -> GripperRange | None:
+    ranges = [run.info.gripper for run in runs if run.info.gripper]
+    if other := next((known for known in ranges if not ranges[0].matches(known)), None):
+        raise InputError(f"the runs were recorded with different grippers: {ranges[0]}, and {other}")
+    return ranges[0] if ranges else None
+
+
+def _anchor(poses: Array, tracked: bool) -> Anchor:
+    """From an object's (N, 7) poses in the demonstrations."""
+    if np.isnan(poses).any():
+        return Anchor(np.array([0.0, 0, 1]), tracked, Orientation.IGNORED)
+    up = geometry.unit(geometry.matrix(poses[:, 3:])[:, 2].mean(0))
+    # The taught range of headings is the circle less its widest gap.
+    headings = np.sort(geometry.heading_change(poses[0, 3:], poses[:, 3:]))
+    gaps = np.diff(headings, append=headings[0] + 2 * np.pi)
+    middle = headings[gaps.argmax()] + gaps.max() / 2 + np.pi
+    heading = geometry.multiply(geometry.from_rotation_vector(np.array([0, 0, middle])), poses[0, 3:])
+    turned = poses[:, 3:6].any()
+    orientation = Orientation.REQUIRED if turned else Orientation.OPTIONAL
+    return Anchor(up, tracked, orientation, heading, max(float(np.pi - gaps.max() / 2), 0.0))
+
+
+def _frame(demo: Demo, name: str, anchors: Mapping[str, Anchor]) -> Array:
+    return anchors[name].frame(demo.objects[name]) if name else geometry.IDENTITY
 
 
 def likeliest_path(transitions: Array) -> list[int]:
@@ -109,44 +146,19 @@ def likeliest_path(transitions: Array) -> list[int]:
     return list(dict.fromkeys(path))
 
 
-def _demo(run: Run, options: LearnOptions) -> Demo:
-    rows, parts = [], []
-    for keyframe in run.keyframes:
-        assert keyframe.pose is not None
-        if np.isnan(keyframe.pose).any():
-            raise InputError(f"{run.source}: has no orientation (qx, qy, qz, qw), which a motion needs")
-        if keyframe.trajectory is not None and len(keyframe.trajectory) > 2:
-            poses, gripper = keyframe.trajectory[:, 1:8], keyframe.trajectory[:, 8]
-            rows += [(*poses[row], gripper[row], 0) for row in simplify(poses, gripper, options)[1:-1]]
-            parts.append(poses)
-        rows.append((*keyframe.pose, np.nan if keyframe.gripper is None else keyframe.gripper, 1))
-    if len(rows) < 2:
-        raise InputError(f"{run.source}: has {len(rows)} keyframes; a demonstration needs its start and its end")
-    frames = {
-        name: geometry.oriented(pose) for keyframe in run.keyframes[::-1] for name, pose in keyframe.targets.items()
-    }
-    table = np.array(rows)
-    return Demo(table[:, :7], table[:, 7], table[:, 8], {**frames, "": geometry.IDENTITY}, parts)
-
-
 def _handled(demos: Sequence[Demo], names: list[str]) -> str:
     """The target that the hand comes near first."""
 
     def nearness(name: str) -> float:
-        distances = [geometry.distance(demo.poses, demo.frames[name]) for demo in demos]
+        distances = [geometry.distance(demo.poses, demo.objects[name]) for demo in demos]
         return float(np.mean([d.min() + 0.1 * d.argmin() / len(d) for d in distances]))
 
     return min(names, key=nearness, default="")
 
 
-def _grips(demo: Demo) -> Array:
-    """The keyframes at which the gripper has changed."""
-    return np.flatnonzero(np.abs(np.diff(demo.gripper)) > _GRIPPER_CHANGE) + 1
-
-
 def _phases(demos: Sequence[Demo]) -> list[Array]:
     """Even through each demonstration, but with the gripper's changes lined up where all have as many."""
-    marks = [np.unique([0, *_grips(demo), len(demo.poses) - 1]) for demo in demos]
+    marks = [np.unique([0, *demo.grips, len(demo.poses) - 1]) for demo in demos]
     if len({len(mark) for mark in marks}) > 1:
         marks = [mark[[0, -1]] for mark in marks]
     usual = np.mean([mark / mark[-1] for mark in marks], 0)
@@ -154,7 +166,10 @@ def _phases(demos: Sequence[Demo]) -> list[Array]:
 
 
 def _waypoint(anchors: list[str], poses: Array, gripper: Array, stops: Array) -> Waypoint:
-    """From a state's (N, anchors, 7) poses. Another frame than the target's must be clearly better."""
+    """From a state's (N, anchors, 7) poses. Another frame than the target's must be clearly better.
+
+    `gripper` has each demonstration's opening as it leaves the state.
+    """
     means = np.array([geometry.mean(poses[:, i]) for i in range(len(anchors))])
     spreads = np.sqrt((geometry.distance(poses, means) ** 2).mean(0))
     disagreement = np.hypot(spreads, 0.03 * np.sqrt((geometry.angle(poses, means) ** 2).mean(0)))
@@ -163,44 +178,33 @@ def _waypoint(anchors: list[str], poses: Array, gripper: Array, stops: Array) ->
     return Waypoint(anchors[best], means[best], float(spreads[best]), bool(stops.mean() >= 0.5), opening)
 
 
-def _odd_one_out(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Waypoint]) -> list[str]:
-    """The demonstration that passes the learned waypoints far less closely than the others do."""
+def _odd_one_out(demos: Sequence[Demo], model: ActionModel) -> dict[int, str]:
+    """By index, the demonstration that passes the learned waypoints far less closely than the others do."""
     misses = []
     for demo in demos:
-        ways = np.array([geometry.compose(demo.frames[way.anchor], way.pose) for way in waypoints])
+        ways = [geometry.compose(_frame(demo, way.anchor, model.anchors), way.pose) for way in model.waypoints]
         passed = np.concatenate([demo.poses, *demo.parts])
         misses.append(
             np.mean([(geometry.distance(way, passed) + 0.1 * geometry.angle(way, passed)).min() for way in ways])
         )
-    odd = int(np.argmax(misses))
-    if len(demos) < 3 or misses[odd] < max(2 * np.median(misses), 0.02):
-        return []
-    return [
-        f"The motion of {runs[odd].source} is the odd one out: it misses the waypoints by "
-        f"{misses[odd] * 1000:.0f} mm, and the others by {np.median(misses) * 1000:.0f} mm. "
-        "If it went wrong, learn again without it."
-    ]
+    odd, usual = int(np.argmax(misses)), np.median(misses)
+    if len(demos) < 3 or misses[odd] < max(2 * usual, 0.02):
+        return {}
+    return {odd: f"it misses the waypoints by {misses[odd] * 1000:.0f} mm, and the others by {usual * 1000:.0f} mm"}
 
 
-def _advice(demos: Sequence[Demo], runs: Sequence[Run], waypoints: Sequence[Waypoint]) -> list[str]:
+def _advice(demos: Sequence[Demo], waypoints: Sequence[Waypoint]) -> list[str]:
     notes = []
-    grips = [len(_grips(demo)) for demo in demos]
-    usual = Counter(grips).most_common(1)[0][0]
-    notes += [
-        f"{run.source} works the gripper {count} times, and the others {usual}."
-        for run, count in zip(runs, grips)
-        if count != usual
-    ]
-    teachers = sorted({run.info.teacher for run in runs})
+    teachers = sorted({demo.run.info.teacher for demo in demos})
     if len(teachers) > 1:
         notes.append(
             f"The motion is a mean of several teachers' ({listing(teachers)}), which may suit none of their "
             "strategies. --motion-from keeps one teacher's."
         )
-    for number, (before, waypoint) in enumerate(itertools.pairwise(waypoints), 2):
-        if abs((waypoint.gripper or 0) - (before.gripper or 0)) > _GRIPPER_CHANGE and waypoint.spread > 0.02:
+    for row in changes(np.array([way.gripper for way in waypoints], float)):
+        if (waypoint := waypoints[row]).spread > 0.02:
             notes.append(
                 f"The demonstrations work the gripper {waypoint.spread * 1000:.0f} mm apart at waypoint "
-                f"{number}. If they handle an object that moves, record its pose as a target."
+                f"{row + 1}. If they handle an object that moves, record its pose as a target."
             )
     return notes

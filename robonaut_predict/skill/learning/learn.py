@@ -16,11 +16,27 @@ MOST_RUNS = 200
 
 
 def learn(runs: Sequence[Run], scene: Scene | None, options: LearnOptions) -> Skill:
-    """Without a scene only the motion is learned, and without poses only the perceptual model."""
+    """Without a scene only the motion is learned, and without poses only the perceptual model.
+
+    A demonstration that is unfinished or went wrong is left out, and named in the skill's notes.
+    """
     if not 0 < len(runs) <= MOST_RUNS:
         raise InputError(f"{len(runs)} demonstrations were given; a skill takes 1 to {MOST_RUNS}")
-    perceptual, notes = learn_perceptual(scene, runs) if scene else (None, [])
-    moving = [run for run in runs if run.keyframes and all(keyframe.pose is not None for keyframe in run.keyframes)]
+    left_out = {run: "it was stopped, discarded or never finished" for run in runs if run.info.stopped}
+    if len(left_out) == len(runs):
+        raise InputError(f"no demonstration was finished: {listing(run.source for run in runs)}")
+    perceptual, notes = None, list[str]()
+    if scene:
+        perceptual, notes, wrong = learn_perceptual(scene, [run for run in runs if run not in left_out])
+        left_out |= wrong
+    good = [run for run in runs if run not in left_out]
+    posed = {run: [keyframe.pose is not None for keyframe in run.keyframes] for run in good}
+    moving = [run for run in good if posed[run] and all(posed[run])]
+    notes += [
+        f"The motion of {run.source} was left out: {posed[run].count(False)} of its keyframes have no pose."
+        for run in good
+        if any(posed[run]) and run not in moving
+    ]
     if options.motion_from:
         teachers = sorted({run.info.teacher for run in moving} - {""})
         moving = [run for run in moving if run.info.teacher.casefold() == options.motion_from.casefold()]
@@ -31,4 +47,5 @@ def learn(runs: Sequence[Run], scene: Scene | None, options: LearnOptions) -> Sk
     action, advice = learn_action(moving, options) if moving else (None, [])
     if not perceptual and len(moving) < WANTED:
         advice.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
-    return Skill(options.name, perceptual, action, notes + advice)
+    notes = [*(f"{run.source} was left out: {why}." for run, why in left_out.items()), *notes, *advice]
+    return Skill(options.name, perceptual, action, notes, len(good))

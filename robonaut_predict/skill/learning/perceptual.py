@@ -8,7 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, listing
 from ...core.types import Array
 from ...perception.hue.tracker import Perception, Sighting, Tracker, learn_perception
 from ...perception.scene import Scene, fit, pack, working_size
@@ -17,13 +17,15 @@ from ..model import PerceptualModel, State
 from ..monitoring.constraints import learn_constraint, stacked, worst_misses
 from ..monitoring.features import Layout
 from ..runs import Run
+from .screening import wrong_endings
 from .steps import find_steps
 
 MOST_STATES = 12
 WANTED = 4
 
 
-def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str]]:
+def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str], dict[Run, str]]:
+    """The model, advice to the teacher, and why any demonstrations were left out."""
     images: list[list[Array]] = []
     for run in runs:
         taken = [image for image in run.images if image is not None]
@@ -45,8 +47,27 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
             sequences.append(observe(perception, taken))
         except InputError as error:
             raise InputError(f"{run.source}: {error}") from error
+    endings = wrong_endings(Layout(perception), sequences)
+    wrong = {runs[i]: f"it ends unlike most of the others: {how}" for i, how in endings.items()}
+    if wrong:
+        model, notes, more = learn_perceptual(scene, [run for run in runs if run not in wrong])
+        return model, notes, wrong | more
     model = fit_states(perception, sequences, images)
-    return model, _advice(model, sequences, [run.source for run in runs])
+    if idle := [run.source for run, sequence in zip(runs, sequences) if _idles_to_success(model, sequence[0])]:
+        raise InputError(
+            f"doing nothing would count as success, from the start of {listing(idle)}. Leave out any demonstration "
+            "that was cut short, and check that the scene has the objects which the skill changes"
+        )
+    return model, _advice(model, sequences, [run.source for run in runs]), {}
+
+
+def _idles_to_success(model: PerceptualModel, start: Array) -> bool:
+    sequence = monitor.Sequence(model)
+    for _ in range(len(model.states) + 1):
+        sequence.add(start)
+        if sequence.verdict().verdict == "success":
+            return True
+    return False
 
 
 def observe(perception: Perception, images: Sequence[Array]) -> Array:
@@ -128,7 +149,7 @@ def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) 
     rejected = sum(verdict.verdict != "success" for verdict in held)
     if rejected:
         notes.append(
-            f"{sources[odd]} is the odd one out. Judged by the others: {held[odd].reason}. If it went wrong, "
+            f"{sources[odd]} is the least like the others. Judged by them: {held[odd].reason}. If it went wrong, "
             "learn again without it, because it widens what counts as success."
         )
     if len(sequences) < WANTED:
@@ -137,8 +158,6 @@ def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) 
         notes.append(f"More demonstrations are needed: {rejected} of {len(sequences)} are unlike all the others.")
     elif not rejected:
         notes.append("The demonstrations agree: each is a success by the others, so no more are needed.")
-    if sum(judge(model, sequence[[0, 0]]).verdict == "success" for sequence in sequences) > len(sequences) / 2:
-        notes.append("Doing nothing would count as success: the end looks like the start. Check the scene's objects.")
     notes += [
         f"{name} is hidden at the end of every demonstration, so success requires that it is hidden. If only the "
         "teacher's arm hid it, step back for the last keyframe."

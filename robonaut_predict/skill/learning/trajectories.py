@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core import geometry
+from ...core.gripper import changes
 from ...core.types import Array
 from ..options import LearnOptions
 
@@ -17,13 +18,8 @@ STEADY_METRES = 0.015
 
 def simplify(poses: Array, gripper: Array, options: LearnOptions) -> list[int]:
     """The rows whose straight connections keep every pose within tolerance (Douglas-Peucker), and the rows at
-    which the gripper has finished moving."""
-    keep = {0, len(poses) - 1}
-    level = gripper[0]
-    for row in range(1, len(poses)):
-        if abs(gripper[row] - level) > 0.15 and np.ptp(gripper[row : row + 5]) < 0.02:
-            keep.add(row)
-            level = gripper[row]
+    which the gripper's settled opening changes."""
+    keep = {0, len(poses) - 1, *changes(gripper)}
     ends = sorted(keep)
     spans = list(itertools.pairwise(ends))
     while spans:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.geometry import dot
-from ...core.types import Array
+from ...core.types import Array, ArrayWithInf, ArrayWithNaN
 from .features import POSITION_SLACK, Layout
 
 DEVIATIONS = 3.0
@@ -26,9 +26,9 @@ WRONGLY_SEEN = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    mean: Array
+    mean: ArrayWithNaN
     """(features, 2); NaN where the demonstrations never saw it."""
-    tolerance: Array
+    tolerance: ArrayWithInf
     """(features,)."""
     binds: Array
     """(features,) 1 where the tolerance counts."""

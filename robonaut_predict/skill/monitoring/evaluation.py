@@ -48,7 +48,7 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
     groups = [run.info.teacher if by_teacher else str(i % min(good, MOST_FOLDS)) for i, (run, _) in enumerate(runs)]
     cases = []
     for held in progress(sorted(set(groups)), len(set(groups)), "evaluating"):
-        model, _ = learn_perceptual(
+        model, *_ = learn_perceptual(
             scene, [run for (run, worked), group in zip(runs, groups) if worked and group != held]
         )
         for run, worked in (pair for pair, group in zip(runs, groups) if group == held):

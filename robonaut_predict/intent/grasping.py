@@ -1,0 +1,52 @@
+"""When the operator's gripper is closed, for as long as its range and direction fit what it does."""
+
+from __future__ import annotations
+
+from ..core.gripper import CHANGE, Grip, GripperRange, wrong_range
+
+
+class OperatorGripper:
+    """A gripper with a `problem` counts as open from then on, so that it cannot silence alarms."""
+
+    def __init__(self, known: GripperRange, stated: bool) -> None:
+        """The direction of a range that the user has `stated` is not doubted."""
+        self.range, self.problem = known, ""
+        self._grip, self._outside, self._shut = Grip(), False, True
+        self._direction_known, self._read = stated, False
+        self._visiting, self._visits = False, 0
+
+    def update(self, position: float) -> None:
+        outside, was_outside = not self.range.contains(position), self._outside
+        self._outside = outside
+        if outside and was_outside:
+            self.problem = self.problem or wrong_range(position, self.range)
+        if not outside:
+            self._grip.update(opening := self.range.opening(position))
+            self._shut = opening <= 2 * CHANGE
+            self._direction_known |= not (self._read or self._shut)
+            self._read = True
+
+    @property
+    def closed(self) -> bool:
+        return self._grip.closed and not self.problem
+
+    @property
+    def suspect(self) -> bool:
+        """Whether `check_direction` has anything to judge."""
+        return not self._direction_known and (self._visiting or not self._shut)
+
+    def check_direction(self, at_target: bool, near_target: bool) -> None:
+        """A gripper that starts shut and opens only at targets is read the wrong way round, if it then leaves one
+        without closing, or does so twice."""
+        if not self._visiting:
+            self._visiting, self._visits, self._direction_known = True, self._visits + 1, not at_target
+            wrong = at_target and self._visits > 1
+        else:
+            self._visiting, self._direction_known = near_target, not (near_target or self._shut)
+            wrong = not (near_target or self._shut or self._grip.closed)
+        if wrong:
+            self._direction_known = True
+            self.problem = (
+                f"the gripper seems reversed: with a range of {self.range}, it comes to targets shut and opens there; "
+                "set gripper_open and gripper_closed (--gripper-open and --gripper-closed)"
+            )
