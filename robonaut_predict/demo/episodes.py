@@ -37,7 +37,7 @@ class Episode(NamedTuple):
 EPISODES = (
     Episode("The operator goes for the red block, then changes their mind", "close_box", 11, "red"),
     Episode("The operator reaches for the red block", "place_blocks", 12),
-    Episode("The same again, but the gripper will let a block slip", "place_blocks", 13, disturbance="slip"),
+    Episode("The same again, but somebody will shove a block", "place_blocks", 15, disturbance="nudge"),
 )
 
 
