@@ -27,5 +27,15 @@ foreach(node intent_predictor keyframe_recorder execution_monitor skill_executor
   install_executable(${node} nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 
+if(BUILD_TESTING)
+  # The tests that need only what rosdep installs. `./dev test` runs all.
+  find_package(ament_cmake_pytest REQUIRED)
+  foreach(name execution freshness geometry gripper_nodes handover perception safety)
+    ament_add_pytest_test(${name} test/test_${name}.py TIMEOUT 300
+      APPEND_ENV AMENT_PREFIX_PATH=${CMAKE_INSTALL_PREFIX} PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${PYTHON_INSTALL_DIR}
+      APPEND_LIBRARY_DIRS ${CMAKE_INSTALL_PREFIX}/lib)
+  endforeach()
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

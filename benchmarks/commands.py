@@ -12,9 +12,9 @@ import pictures
 
 from robonaut_predict.core import geometry
 from robonaut_predict.core.targets import Target
-from robonaut_predict.intent.data.trials import Track
+from robonaut_predict.intent.data.trials import ReachData, Track
 from robonaut_predict.intent.resampling import resample
-from robonaut_predict.io.reach_data import ReachData, write_reach_data
+from robonaut_predict.io.reach_data import write_reach_data
 from robonaut_predict.io.scenes import write_scene
 from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches, simulate_shift
 

@@ -22,7 +22,7 @@ from robonaut_predict.intent.training.threshold_search import ThresholdSearch
 from robonaut_predict.intent.training.train import train
 from robonaut_predict.intent.training.tuning import static_errors
 from robonaut_predict.sim.operator import simulate_reaches
-from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.learn import learn_skill
 from robonaut_predict.skill.monitor import Monitor
 from robonaut_predict.skill.options import LearnOptions
 
@@ -171,7 +171,7 @@ def keyframe():
     def wide(image):
         return cv2.resize(cv2.copyMakeBorder(image, 0, 0, 80, 80, cv2.BORDER_REPLICATE), (1280, 720))
 
-    skill = learn(
+    skill = learn_skill(
         [pictures.run(0, list(map(wide, pictures.images(seed)))) for seed in range(4)], pictures.SCENE, LearnOptions()
     )
     frames = [cv2.convertScaleAbs(wide(image), alpha=1.1) for image in pictures.images(9)] * 10

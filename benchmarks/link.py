@@ -28,7 +28,7 @@ from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.tabletop import HOME, Tabletop
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import teach
-from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.learn import learn_skill
 from robonaut_predict.skill.options import LearnOptions
 
 DELAY, LOSS, SEED = 1.0, 0.05, 50
@@ -38,7 +38,7 @@ _TUNSETIFF, _TAP_WITHOUT_INFO = 0x400454CA, 0x1002
 def prepare(work):
     table = Tabletop(0)
     runs = [teach(table, "close_box", TEACHERS[0], seed) for seed in range(4)]
-    save_skill(work / "close_box.yaml", learn(runs, SCENES["close_box"], LearnOptions("close_box")))
+    save_skill(work / "close_box.yaml", learn_skill(runs, SCENES["close_box"], LearnOptions("close_box")))
     table.reset(SEED)
     targets = [
         Target(name, geometry.compose(table.layout[name], geometry.make_pose((0, 0, 0.2))), skill="close_box")

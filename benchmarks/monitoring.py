@@ -10,7 +10,7 @@ from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.tabletop import Tabletop
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import DISTURBANCES, execute, teach
-from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.learn import learn_skill
 from robonaut_predict.skill.options import LearnOptions
 
 SEED = int(os.environ.get("SEED", 3_000_000))
@@ -19,7 +19,9 @@ DRAWS, EACH = 3, 50
 
 def by_teacher(name, draw, number):
     table, first = Tabletop(0), SEED + 100_000 * draw + 1000 * number
-    skill = learn([teach(table, name, TEACHERS[number], first + i) for i in range(4)], SCENES[name], LearnOptions(name))
+    skill = learn_skill(
+        [teach(table, name, TEACHERS[number], first + i) for i in range(4)], SCENES[name], LearnOptions(name)
+    )
     rows = []
     for i in range(EACH):
         disturbance = ("", *DISTURBANCES)[i % 4]

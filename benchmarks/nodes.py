@@ -30,7 +30,7 @@ from robonaut_predict.nodes.support import conversions, qos
 from robonaut_predict.nodes.support.client import ros
 from robonaut_predict.nodes.support.inbox import Inbox
 from robonaut_predict.sim.operator import HANDRAILS, simulate_reaches
-from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.learn import learn_skill
 from robonaut_predict.skill.options import LearnOptions
 
 from .timing import compare, seconds
@@ -51,7 +51,7 @@ def bench():
         save_intent_model(
             made.folder / "intent.yaml", train(simulate_reaches(5, 8, 0, delayed=False), HANDRAILS, TrainOptions())
         )
-        skill = learn(
+        skill = learn_skill(
             [pictures.run(0, list(map(wide, pictures.images(seed)))) for seed in range(4)],
             pictures.SCENE,
             LearnOptions("cube"),

@@ -50,9 +50,13 @@ class Bench(Client):
             )
         self.processes[process] = log
         if ready:
-            self.until(lambda: ": ready" in log.read_text() or process.poll() is not None)
-            assert process.poll() is None, log.read_text()
+            self.ready(process)
         return process
+
+    def ready(self, *processes):
+        for process in processes:
+            self.until(lambda process=process: ": ready" in self.log(process) or process.poll() is not None)
+            assert process.poll() is None, self.log(process)
 
     def log(self, process):
         return self.processes[process].read_text()

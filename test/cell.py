@@ -21,9 +21,9 @@ from robonaut_predict.handover.options import HandoverSettings
 from robonaut_predict.skill.execution import ErrorCode, Execution, Goal, Stop
 from robonaut_predict.skill.execution.robot import MONITOR_SILENCE, MonitorReports
 from robonaut_predict.skill.model import ActionModel, Anchor, Orientation, Waypoint
-from robonaut_predict.skill.monitor import Score, Verdict
 from robonaut_predict.skill.options import Limits
 from robonaut_predict.skill.runs import RunEvent
+from robonaut_predict.skill.verdicts import Score, Verdict
 
 WORKSPACE = (0.0, -0.4, 0.0, 0.7, 0.4, 0.5)
 HOME, MUG, SHELF = make_pose((0.3, 0, 0.3)), make_pose((0.35, -0.1, 0.01), (0, 0, 0.2)), make_pose((0.1, 0.3, 0.3))

@@ -1,4 +1,7 @@
+import fcntl
+import itertools
 import os
+import pickle
 import random
 from functools import cache
 from importlib.util import find_spec
@@ -6,18 +9,46 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
-os.environ.setdefault("ROBONAUT_DOMAIN_ID", str(random.SystemRandom().randrange(30, 80)))
 
 import pytest
 from hypothesis import settings
 
 from robonaut_predict.core.isolation import isolated_environment
 
+# Each worker has ROS domains of its own, and each test the next of them: Fast DDS's shared memory can stay blocked
+# after a test has killed a node.
+FIRST_DOMAIN = int(os.environ.setdefault("ROBONAUT_FIRST_DOMAIN", str(random.SystemRandom().randrange(1, 40))))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
+DOMAINS = itertools.cycle(range(FIRST_DOMAIN + WORKER, FIRST_DOMAIN + 44, 4))
+os.environ["ROBONAUT_DOMAIN_ID"] = str(next(DOMAINS))
 os.environ.update(isolated_environment())
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
 DATA = Path(os.environ.get("ROBONAUT_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that take longest start first."""
+    longest = ("test_the_demo", "test_live_verdicts_equal_offline_ones_on_real_images", "test_a_skill_runs_through")
+    items.sort(key=lambda item: not item.name.startswith(longest))
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """`shared(name, make)` calls `make` in one worker, and gives its result to all."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def get(name, make):
+        with (folder / f"{name}.pickle").open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if not file.seek(0, os.SEEK_END):
+                file.write(pickle.dumps(make()))
+            file.seek(0)
+            return pickle.load(file)
+
+    return get
 
 
 @pytest.fixture(scope="session")
@@ -48,16 +79,15 @@ def reaches():
 
 
 @pytest.fixture(scope="session")
-def models(reaches):
+def models(reaches, shared):
     """By recall: a model of the handrail task, trained without the last operator."""
     from robonaut_predict.intent.options import TrainOptions
     from robonaut_predict.intent.training.train import train
 
-    return cache(
-        lambda recall="filter": train(
-            reaches[:64], reaches[0].targets, TrainOptions(recall, 0.01 if recall == "filter" else 0.05)
-        )
-    )
+    def make(recall):
+        return train(reaches[:64], reaches[0].targets, TrainOptions(recall, 0.01 if recall == "filter" else 0.05))
+
+    return cache(lambda recall="filter": shared(recall, lambda: make(recall)))
 
 
 @pytest.fixture(scope="session")
@@ -65,10 +95,10 @@ def skill():
     """The generated cube-to-bowl skill."""
     import pictures
 
-    from robonaut_predict.skill.learning.learn import learn
+    from robonaut_predict.skill.learning.learn import learn_skill
     from robonaut_predict.skill.options import LearnOptions
 
-    return learn([pictures.run(seed) for seed in range(4)], pictures.SCENE, LearnOptions("cube"))
+    return learn_skill([pictures.run(seed) for seed in range(4)], pictures.SCENE, LearnOptions("cube"))
 
 
 @pytest.fixture(scope="session")
@@ -88,19 +118,20 @@ def table():
 
 
 @pytest.fixture(scope="session")
-def taught(table):
+def taught(table, shared):
     """By name: a skill from four simulated demonstrations."""
     from robonaut_predict.sim.scene import SCENES
     from robonaut_predict.sim.teachers import TEACHERS
     from robonaut_predict.sim.trials import teach
-    from robonaut_predict.skill.learning.learn import learn
+    from robonaut_predict.skill.learning.learn import learn_skill
     from robonaut_predict.skill.options import LearnOptions
 
-    return cache(
-        lambda name: learn(
+    def make(name):
+        return learn_skill(
             [teach(table, name, TEACHERS[0], seed) for seed in range(4)], SCENES[name], LearnOptions(name)
         )
-    )
+
+    return cache(lambda name: shared(name, lambda: make(name)))
 
 
 @pytest.fixture
@@ -111,6 +142,7 @@ def ros(tmp_path):
 
     from robonaut_predict.nodes.support.client import ros
 
+    os.environ["ROS_DOMAIN_ID"] = os.environ["ROBONAUT_DOMAIN_ID"] = str(next(DOMAINS))
     with ros():
         bench = Bench(tmp_path)
         yield bench

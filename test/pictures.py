@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from robonaut_predict.perception.scene import Colour, Scene
+from robonaut_predict.perception.hue.colour import Colour
+from robonaut_predict.perception.hue.scene import HueScene
 from robonaut_predict.skill.runs import Keyframe, Run
 
-SCENE = Scene({"cube": Colour((345, 15), 0.5, 0.2), "bowl": Colour((200, 250), 0.5, 0.2)})
+SCENE = HueScene({"cube": Colour((345, 15), 0.5, 0.2), "bowl": Colour((200, 250), 0.5, 0.2)})
 RED, BLUE = (30, 30, 200), (190, 70, 20)
 
 

@@ -19,7 +19,7 @@ GROUPS = {
     "`execution_monitor`": (p.SkillsParameters, p.MonitorParameters, p.CameraParameters),
     "`skill_executor`": (p.SkillsParameters, Limits, p.ExecutorParameters, p.TipParameters, p.CommandParameters),
     "`handover`": (HandoverSettings, p.TipParameters, p.CommandParameters),
-    "`simulator`": (p.SimulatorParameters, p.EpisodeParameters),
+    "`simulator`": (p.SimulatorParameters, p.LayoutParameters),
 }
 
 

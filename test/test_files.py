@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 
 from robonaut_predict.core.errors import InputError
+from robonaut_predict.intent.data.trials import ReachData
 from robonaut_predict.intent.options import RECALLS
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.io import files, tables
 from robonaut_predict.io.intent_model import load_intent_model, save_intent_model
-from robonaut_predict.io.reach_data import ReachData, read_reach_data, write_reach_data
+from robonaut_predict.io.reach_data import read_reach_data, write_reach_data
 from robonaut_predict.io.scenes import read_scene, write_scene
 from robonaut_predict.io.skill_model import load_skill, save_skill
 from robonaut_predict.io.tracks import read_targets, read_track, tidy
 from robonaut_predict.nodes.support.parameter_files import node_parameters
-from robonaut_predict.perception.scene import Colour
+from robonaut_predict.perception.hue.colour import Colour
 from robonaut_predict.skill.options import Limits
 
 CLEAN = "t,x,y,z\n0.0,-0.5,0.25,1\n0.1,-0.4,0.25,1\n0.2,-0.3,0.25,1\n"
@@ -102,7 +103,7 @@ def test_a_wild_stamp_a_restarted_clock_and_a_blank_gripper_lose_no_other_rows(t
 
 def test_oversized_files_are_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate((tables.MOST_MEGABYTES + 1) * 10**6)
+        file.truncate((tables.MAX_MEGABYTES + 1) * 10**6)
     for read in (read_track, load_intent_model, read_scene):
         with pytest.raises(InputError, match="over the limit"):
             read(tmp_path / "huge.csv")

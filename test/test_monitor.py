@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.runs import RunWriter, read_runs
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.skill.learning.learn import learn
-from robonaut_predict.skill.monitor import Monitor, check
+from robonaut_predict.skill.learning.learn import learn_skill
+from robonaut_predict.skill.monitor import Monitor, judge_run
 from robonaut_predict.skill.options import LearnOptions
 from robonaut_predict.skill.runs import Keyframe, RunInfo
 
@@ -23,11 +23,11 @@ GOOD, (PLACES, BOWL) = pictures.images(20), pictures.way(20)
 
 
 def verdict(skill, frames):
-    return check(skill.perceptual, pictures.run(0, frames))
+    return judge_run(skill.perceptual, pictures.run(0, frames))
 
 
 def learned(runs):
-    return learn(runs, pictures.SCENE, LearnOptions())
+    return learn_skill(runs, pictures.SCENE, LearnOptions())
 
 
 def test_bic_finds_the_steps_and_their_roles(skill):
@@ -76,7 +76,7 @@ def test_a_block_that_ends_turned_is_no_success():
 def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, order):
     monitor, steps = Monitor(skill.perceptual), [max(i, 1) for i in order]
     warned = any([monitor.add(GOOD[i]).reason for i in order])  # noqa: C419
-    complete, success = (steps[0], steps[-1]) == (1, 3) and 2 in steps, monitor.sequence.verdict().verdict == "success"
+    complete, success = (steps[0], steps[-1]) == (1, 3) and 2 in steps, monitor.verdict().verdict == "success"
     assert complete >= success >= (complete and steps == sorted(steps))
     assert warned >= (3 in steps and 1 in steps[steps.index(3) :])
 

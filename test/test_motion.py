@@ -21,7 +21,7 @@ from robonaut_predict.io.tracks import track_csv
 from robonaut_predict.skill.execution import motion
 from robonaut_predict.skill.execution.gripping import gripper_moves
 from robonaut_predict.skill.learning.action import likeliest_path
-from robonaut_predict.skill.learning.learn import learn
+from robonaut_predict.skill.learning.learn import learn_skill
 from robonaut_predict.skill.learning.trajectories import simplify, steady_constraints, straying
 from robonaut_predict.skill.model import Orientation
 from robonaut_predict.skill.options import LearnOptions, Limits
@@ -47,7 +47,7 @@ def demonstration(seed, teacher="", lift=0.0):
 
 @pytest.fixture(scope="module")
 def action():
-    return learn([demonstration(seed) for seed in range(4)], None, LearnOptions()).action
+    return learn_skill([demonstration(seed) for seed in range(4)], None, LearnOptions()).action
 
 
 def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
@@ -60,19 +60,19 @@ def test_each_waypoint_keeps_the_frame_where_the_demonstrations_agree(action):
 
 def test_an_odd_motion_is_left_out_by_name_and_no_orientation_is_invented():
     runs = [demonstration(seed, lift=0.25 * (seed == 2)) for seed in range(4)]
-    skill = learn(runs, None, LearnOptions())
+    skill = learn_skill(runs, None, LearnOptions())
     assert skill.notes[0].startswith("The motion of 2 was left out") and skill.action.waypoints[0].pose[2] < 0.21
     flat = replace(runs[0], keyframes=[replace(k, pose=np.r_[k.pose[:3], [np.nan] * 4]) for k in runs[0].keyframes])
     with pytest.raises(InputError, match="0: has no orientation"):
-        learn([flat, runs[1]], None, LearnOptions())
+        learn_skill([flat, runs[1]], None, LearnOptions())
 
 
 def test_one_teachers_motion_can_be_kept():
     runs = [demonstration(seed, "ann" if seed % 2 else "bo", 0.1 * (seed % 2)) for seed in range(6)]
-    assert learn(runs, None, LearnOptions(motion_from="Ann")).action.waypoints[0].pose[2] == pytest.approx(
+    assert learn_skill(runs, None, LearnOptions(motion_from="Ann")).action.waypoints[0].pose[2] == pytest.approx(
         0.3, abs=0.003
     )
-    assert any("several teachers" in note for note in learn(runs, None, LearnOptions()).notes)
+    assert any("several teachers" in note for note in learn_skill(runs, None, LearnOptions()).notes)
 
 
 @given(st.integers(0, 999), st.integers(1, 8))
@@ -117,7 +117,7 @@ def test_an_object_taught_without_an_orientation_is_followed_without_one():
         mug = np.r_[run.keyframes[0].targets["mug"][:3], [np.nan] * 4]
         return replace(run, keyframes=[replace(keyframe, targets={"mug": mug}) for keyframe in run.keyframes])
 
-    mug = learn([unturned(demonstration(seed)) for seed in range(4)], None, LearnOptions()).action.anchors["mug"]
+    mug = learn_skill([unturned(demonstration(seed)) for seed in range(4)], None, LearnOptions()).action.anchors["mug"]
     assert motion.as_taught("mug", MUG, mug, LIMITS).tolist() == [*MUG[:3], 0, 0, 0, 1]
 
 
@@ -125,10 +125,11 @@ def test_a_demonstration_that_forgot_to_grip_is_left_out_or_learning_is_refused(
     runs = [demonstration(seed) for seed in range(4)]
     runs[1] = replace(runs[1], keyframes=[replace(keyframe, gripper=1.0) for keyframe in runs[1].keyframes])
     assert (
-        "motion of 1 was left out: it closes or opens the gripper 0 times" in learn(runs, None, LearnOptions()).notes[0]
+        "motion of 1 was left out: it closes or opens the gripper 0 times"
+        in learn_skill(runs, None, LearnOptions()).notes[0]
     )
     with pytest.raises(InputError, match=r"times, and . closes"):
-        learn(runs[:2], None, LearnOptions())
+        learn_skill(runs[:2], None, LearnOptions())
 
 
 def lifting(seed, width=0.5, closed=0.0, opened=1.0):
@@ -150,7 +151,9 @@ def from_tracks(cli, folder, tracks, *options):
 
 def grasp_heights(action):
     return [
-        action.waypoints[row].pose[2] for row, move in gripper_moves(action.waypoints).items() if move.opening < 0.95
+        action.waypoints[row].pose[2]
+        for row, move in gripper_moves(action.waypoints, action.gripper_change).items()
+        if move.opening < 0.95
     ]
 
 
@@ -188,7 +191,7 @@ def test_a_folder_recorded_with_the_wrong_range_is_refused_or_mended(tmp_path):
         writer.add(replace(keyframe, gripper=0.79 * (1 - keyframe.gripper) / 0.04), None)
     writer.finish()
     with pytest.raises(InputError, match="988% open at keyframe 3"):
-        learn(read_runs(writer.folder), None, LearnOptions())
+        learn_skill(read_runs(writer.folder), None, LearnOptions())
     (run,) = read_runs(writer.folder, WorldSettings(gripper_open=0, gripper_closed=0.79))
     assert [keyframe.gripper for keyframe in run.keyframes] == pytest.approx([1, 1, 0.5, 0.5, 1])
 
@@ -231,7 +234,9 @@ def test_a_mug_carried_upright_is_a_constraint():
 @pytest.mark.parametrize("task", ["panda_pouring", "panda_openbox"])
 def test_real_hand_guided_trajectories_are_reproduced(data, task):
     runs = [read_runs(path)[0] for path in sorted((data / "kinesthetic" / task).glob("*.csv"))]
-    path = motion.stream(np.array([way.pose for way in learn(runs, None, LearnOptions()).action.waypoints]), LIMITS)
+    path = motion.stream(
+        np.array([way.pose for way in learn_skill(runs, None, LearnOptions()).action.waypoints]), LIMITS
+    )
     taught = np.concatenate([run.keyframes[1].trajectory[:, 1:8] for run in runs])
     assert (
         geometry.distance(path[:, None], taught).min(1).max() < 0.03 and geometry.distance(path[-1], taught[-1]) < 0.02

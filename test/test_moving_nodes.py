@@ -41,8 +41,10 @@ class Cell:
             "input_timeout": 2.0,
             "fixed_frame": "world",
         }
-        self.simulator = ros.start("simulator", *PRIVATE, seed=50, tool_offset=tool_offset)
-        self.monitor = ros.start("execution_monitor", *PRIVATE, failed_runs=tmp_path / "failed", **self.shared)
+        self.simulator = ros.start("simulator", *PRIVATE, ready=False, seed=50, tool_offset=tool_offset)
+        self.monitor = ros.start(
+            "execution_monitor", *PRIVATE, ready=False, failed_runs=tmp_path / "failed", **self.shared
+        )
         self.executor = ros.start(
             "skill_executor",
             *PRIVATE,
@@ -56,6 +58,7 @@ class Cell:
                 **executor,
             },
         )
+        ros.ready(self.simulator, self.monitor)
         self.hand = ros.listen(PoseStamped, "ee_pose")
         self.commands = []
         ros.create_subscription(PoseStamped, "command_pose", self.commands.append, 1000)
@@ -125,7 +128,9 @@ def test_a_frame_mismatch_is_refused(ros, tmp_path, taught, parameters, words):
 
 @pytest.mark.parametrize("code", ["CANCELLED", "FORCE_LIMIT", "MONITOR_SILENT", "STALE_INPUT"])
 def test_trouble_stops_the_arm_for_good(ros, tmp_path, taught, code):
-    cell, wrench, push = Cell(ros, tmp_path, taught), ros.speak(WrenchStamped, "wrench"), WrenchStamped()
+    # Fast DDS can hold a process up for seconds when another is killed, which would count as a pause.
+    cell = Cell(ros, tmp_path, taught, input_timeout=10.0 if code == "MONITOR_SILENT" else 2.0)
+    wrench, push = ros.speak(WrenchStamped, "wrench"), WrenchStamped()
     wrench.publish(push)
     goal = cell.send(skill="place_blocks")
     cell.under_way(lambda: wrench.publish(push))

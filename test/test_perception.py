@@ -9,9 +9,10 @@ import pytest
 
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.images import from_message, read_image
+from robonaut_predict.perception.hue.colour import Colour
 from robonaut_predict.perception.hue.picking import candidates, pick_colour
-from robonaut_predict.perception.hue.tracker import Tracker, learn_perception
-from robonaut_predict.perception.scene import Colour, Scene, pack
+from robonaut_predict.perception.hue.scene import HueScene
+from robonaut_predict.perception.images import pack
 
 
 def message(pixels, encoding, padding=0):
@@ -47,13 +48,15 @@ ENCODINGS = {
 
 
 def see(perception, image):
-    return Tracker(perception).see(perception.view.normalise(image))
+    return perception.tracker().see(perception.view.normalise(image))
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_encoding_gives_the_same_features(skill, encoding):
     cube, bowl = see(skill.perceptual.perception, from_message(ENCODINGS[encoding](pictures.picture((100, 260)))))
-    assert (*cube.place, cube.size, *bowl.place, bowl.hue) == pytest.approx((100, 260, 29, 370, 250, 222), abs=2)
+    assert (*cube.place, cube.size, *bowl.place, 225 + bowl.hue_error) == pytest.approx(
+        (100, 260, 29, 370, 250, 222), abs=2
+    )
 
 
 def test_mono_and_short_images_are_explained(tmp_path):
@@ -72,7 +75,7 @@ def test_red_is_one_object_with_a_circular_mean_hue(skill):
     image = pictures.picture((100, 260))
     image[246:275, 86:100], image[246:275, 100:115] = (50, 30, 200), (30, 50, 200)  # 353 and 7 degrees
     cube, _ = see(skill.perceptual.perception, image)
-    assert cube.size == pytest.approx(29, abs=1) and abs((cube.hue + 180) % 360 - 180) < 1.5
+    assert cube.size == pytest.approx(29, abs=1) and abs(cube.hue_error) < 1.5
 
 
 def test_hidden_is_a_state_and_clutter_does_not_stand_in(skill):
@@ -93,7 +96,7 @@ def test_shadow_new_clutter_a_finger_and_another_resolution(skill):
 
 def test_a_background_shot_removes_what_the_object_touches():
     frames = [pictures.picture((76, 41)), pictures.picture((300, 100))]  # against the red clutter
-    perception = learn_perception(Scene(pictures.SCENE.objects, pictures.table()), [frames])
+    perception = HueScene(pictures.SCENE.objects, pictures.table()).learn([frames])
     assert see(perception, frames[0])[0].place == pytest.approx((76.5, 41), abs=1)
 
 

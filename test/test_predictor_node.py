@@ -16,11 +16,12 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from robonaut_predict.core import geometry
+from robonaut_predict.intent.data.trials import ReachData
 from robonaut_predict.intent.options import RECALLS
 from robonaut_predict.intent.predictor import Predictor
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import seconds_of
-from robonaut_predict.io.reach_data import ReachData, read_reach_data, write_reach_data
+from robonaut_predict.io.reach_data import read_reach_data, write_reach_data
 from robonaut_predict.io.tracks import read_track
 from robonaut_predict.nodes.support import conversions, qos
 

@@ -21,6 +21,7 @@ from robonaut_predict.skill.execution import ErrorCode
 ROOT = Path(__file__).parents[1]
 SOURCE, PAGES = ROOT / "robonaut_predict", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = {
+    "__init__.py": 4,
     "cli": 6,
     "demo": 5,
     "nodes": 4,
@@ -81,7 +82,7 @@ def test_the_reference_has_every_parameter_topic_and_error():
     codes = re.findall(r"uint8 (\w+)=", (ROOT / "action" / "ExecuteSkill.action").read_text())
     assert len(names) > 30 and [name for name in names + codes if f"`{name}`" not in text] == []
     raised = {code for path in SOURCE.rglob("*.py") for code in re.findall(r"ErrorCode\.(\w+)", path.read_text())}
-    assert raised == set(codes) - {"NONE"} and [(code.name, code) for code in ErrorCode] == list(zip(codes, range(99)))
+    assert raised == set(codes) and [(code.name, code) for code in ErrorCode] == list(zip(codes, range(99)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

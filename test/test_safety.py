@@ -15,7 +15,7 @@ from robonaut_predict.core.errors import Refused
 from robonaut_predict.core.freshness import PauseDetector
 from robonaut_predict.core.ownership import Peers
 from robonaut_predict.handover.arbitration import Driver
-from robonaut_predict.handover.guard import LONGEST_TICK, CommandGuard
+from robonaut_predict.handover.guard import MAX_TICK, CommandGuard
 
 SEQUENCES, SHARDS, IN_A_ROW = 10_000, 4, 10
 PERIOD, BRAKING = 0.05, 0.7
@@ -45,8 +45,8 @@ class Trial(Cell):
         elif last:
             assert self.time - last.time > 0.5, "one driver"
         nearest = min(math.dist(pose[:3], place[:3]) for place in (self.arm, *self.trail))
-        from_the_arm = nearest <= speed * LONGEST_TICK + FROZEN_DISTANCE + 0.011
-        assert metres <= speed * LONGEST_TICK + 1e-4 or from_the_arm, "bounded steps"
+        from_the_arm = nearest <= speed * MAX_TICK + FROZEN_DISTANCE + 0.011
+        assert metres <= speed * MAX_TICK + 1e-4 or from_the_arm, "bounded steps"
         for value, low, high, *before in zip(pose, WORKSPACE[:3], WORKSPACE[3:], self.commanded, self.arm, *self.trail):
             margin = 0 if low <= min(before) <= max(before) <= high else FROZEN_DISTANCE
             assert min(low, *before) - margin - 1e-4 <= value <= max(high, *before) + margin + 1e-4, "workspace"

@@ -22,7 +22,7 @@ from robonaut_predict.io.runs import read_runs, read_skill_data
 from robonaut_predict.io.scenes import write_scene
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes.support import conversions
-from robonaut_predict.perception.scene import pack
+from robonaut_predict.perception.images import pack
 
 GOOD = pictures.images(20)
 
@@ -52,13 +52,13 @@ class Studio:
         self.ros.call("recorder/start")
         for image in images:
             self.show(image)
-            self.ros.call("recorder/keyframe")
+            self.ros.until(lambda: self.ros.ask("recorder/keyframe").success)  # refused while the image is on its way
         return Path(self.ros.call("recorder/finish"))
 
 
 def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
     ros.start("keyframe_recorder", output=tmp_path / "runs", skill="cube", image_timeout=30, input_timeout=30)
-    studio = Studio(ros)
+    studio = Studio(ros, kind=CompressedImage)
     assert cli("skill", "learn", *map(studio.record, taught), "--scene", scene, "-o", tmp_path / "cube.yaml")[0] == 0
     ros.start("execution_monitor", skills=tmp_path / "cube.yaml", failed_runs=tmp_path / "failed")
     verdicts, scores = ros.listen(Verdict, "monitor/verdict"), ros.listen(KeyframeScore, "monitor/keyframe_score")
@@ -80,7 +80,7 @@ def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
         lines = cli("skill", "check", tmp_path / "cube.yaml", *folders, "--json")[1].splitlines()
         return [(found["verdict"], found["reason"]) for found in map(json.loads, lines)]
 
-    live = [(conversions.VERDICT_NAMES[verdict.verdict], verdict.reason) for verdict in verdicts]
+    live = [(conversions.OUTCOMES[verdict.verdict], verdict.reason) for verdict in verdicts]
     assert live == checked(runs) and [verdict.run_id for verdict in verdicts] == [run.name for run in runs]
     assert checked(v.saved_run for v in verdicts if v.saved_run) == [found for found in live if found[0] != "success"]
     assert len(scores) == sum(map(len, others))

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from robonaut_predict.core.errors import InputError
+from robonaut_predict.intent.data.trials import ReachData
 from robonaut_predict.io.failed_runs import keep_newest
 from robonaut_predict.io.intent_model import load_intent_model
-from robonaut_predict.io.reach_data import ReachData, write_reach_data
+from robonaut_predict.io.reach_data import write_reach_data
 from robonaut_predict.io.runs import RunWriter
 from robonaut_predict.io.skill_model import load_skill, save_skill
 from robonaut_predict.skill.runs import RunInfo
@@ -34,7 +35,7 @@ RELEASED = Path(__file__).parent / "released" / "format_1"
         (r"\naction:", "\nactoin:", "actoin is not one of"),
         (r"tolerance: \[[\d.]+", "tolerance: [.nan", "not finite"),
         (r"tolerance: \[[\d.]+", "tolerance: [-1", "not positive"),
-        (r"role: goal", "role: gaol", "no role"),
+        (r"role: goal", "role: gaol", "not a valid Role"),
     ],
 )
 def test_an_edited_skill_is_refused_and_the_place_is_named(tmp_path, saved_again, old, new, words):

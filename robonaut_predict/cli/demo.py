@@ -13,38 +13,38 @@ from ..io.files import naming, new_folder
 
 def demo(arguments: Namespace) -> None:
     os.environ.update(isolated_environment())
-    from ..demo.intent_half import reach_for_handrails
+    from ..demo.intent_only import reach_for_handrails
     from ..nodes.simulator import Simulator
     from ..nodes.support.client import ros
-    from ..nodes.support.stage import Stage
+    from ..nodes.support.demo_runner import DemoRunner
 
     with ros():
-        stage = Stage(_folder(arguments.out))
+        runner = DemoRunner(_folder(arguments.out))
         try:
             try:
-                simulator = stage.start(Simulator)
+                simulator = runner.start(Simulator)
             except (InputError, ModuleNotFoundError) as error:
-                reach_for_handrails(stage)
-                stage.say(
+                reach_for_handrails(runner)
+                runner.say(
                     f"That was the intent half alone: {error}" + "; install mujoco" * isinstance(error, ImportError)
                 )
                 return
-            from ..demo import artifacts, episodes, lessons
+            from ..demo import artifacts, scenarios, teaching
 
-            lessons.train_predictor(stage, simulator.table)
-            skills = lessons.teach_skills(stage, simulator)
-            play = episodes.Play(stage, simulator)
-            with artifacts.Recording(stage, lambda: simulator.table.time, lambda: play.caption) as recording:
-                endings = [play.run(episode) for episode in episodes.EPISODES]
-            artifacts.write_report(stage, skills, endings, recording.animation())
-            stage.say(
-                f"Open {stage.out / 'report.html'}. To see the alarms again: robonaut-predict intent predict "
-                f"{stage.out / 'intent.yaml'} {stage.out / 'bag'}"
+            teaching.train_predictor(runner, simulator.table)
+            skills = teaching.teach_skills(runner, simulator)
+            operator = scenarios.ScriptedOperator(runner, simulator)
+            with artifacts.BagRecorder(runner, lambda: simulator.table.time, lambda: operator.caption) as recording:
+                results = [operator.run(scenario) for scenario in scenarios.SCENARIOS]
+            artifacts.write_report(runner, skills, results, recording.animation())
+            runner.say(
+                f"Open {runner.out / 'report.html'}. To see the alarms again: robonaut-predict intent predict "
+                f"{runner.out / 'intent.yaml'} {runner.out / 'bag'}"
             )
         except Refused as refusal:
             raise InputError(f"the demo was refused a step: {refusal}") from refusal
         finally:
-            stage.end()
+            runner.end()
 
 
 def _folder(out: Path) -> Path:

@@ -17,7 +17,7 @@ from ..core.options import BagTopics, WorldSettings
 from ..core.world import World
 from ..intent.data.extraction import Recording
 from ..intent.data.screening import leak_warnings, mislabelled
-from ..intent.data.trials import Trial
+from ..intent.data.trials import ReachData, Trial
 from ..intent.model import IntentModel
 from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
@@ -26,7 +26,7 @@ from ..io.bags import Bag, is_bag
 from ..io.files import check_free, naming, write_whole
 from ..io.intent_model import load_intent_model, save_intent_model
 from ..io.playback import predict_bag, read_recording
-from ..io.reach_data import ReachData, read_reach_data, write_reach_data
+from ..io.reach_data import read_reach_data, write_reach_data
 from ..io.tracks import read_targets, read_track, tidy
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress, report_dropped
@@ -173,7 +173,9 @@ def predict(arguments: Namespace) -> None:
                 )
             if predictor.dropped[NO_ORIENTATION] and not predictor.stepped:
                 raise InputError("has no orientation (qx, qy, qz, qw), and the model was trained with it")
-            if not (predictor.labels or session.holding or (session.world.targets.poses and not model.paper)):
+            if not (
+                predictor.labels or session.holding or model.method.usable_targets(list(session.world.targets.poses))
+            ):
                 raise InputError("does not say where the model's targets are; give their places with --targets")
         report_dropped(path, session.world.dropped + predictor.dropped)
         if session.predictor.nearest > 3 * model.task.length and predictor.labels:

@@ -15,9 +15,11 @@ from ..io.images import read_image
 from ..io.runs import read_runs, read_skill_data
 from ..io.scenes import read_scene, write_scene
 from ..io.skill_model import load_skill, save_skill
-from ..perception.scene import MOST_OBJECTS, fit, pack, working_size
-from ..skill import monitor
+from ..perception.hue.scene import MAX_OBJECTS
+from ..perception.images import fit, pack, working_size
+from ..skill.monitor import judge_run
 from ..skill.options import LearnOptions
+from ..skill.verdicts import Outcome
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress, report_dropped
 
@@ -28,8 +30,8 @@ def scene(arguments: Namespace) -> None:
 
     image, colours = read_image(arguments.image), {}
     check_free(arguments.output, arguments.force or not arguments.objects)
-    if len(arguments.objects) > MOST_OBJECTS:
-        raise InputError(f"a scene takes at most {MOST_OBJECTS} objects")
+    if len(arguments.objects) > MAX_OBJECTS:
+        raise InputError(f"a scene takes at most {MAX_OBJECTS} objects")
     check_free(preview := arguments.output.with_suffix(".preview.png"), force=True)
     for text in arguments.objects:
         if not (match := re.fullmatch(r"(.+)=\s*(\d+\.?\d*)\s*,\s*(\d+\.?\d*)", text)) or match[1] in colours:
@@ -53,8 +55,7 @@ def scene(arguments: Namespace) -> None:
 
 def learn(arguments: Namespace) -> None:
     from ..report.skill_tables import summary
-    from ..skill.learning.learn import MOST_RUNS
-    from ..skill.learning.learn import learn as learn_skill
+    from ..skill.learning.learn import MAX_RUNS, learn_skill
 
     options = settings_from(arguments, LearnOptions)
     check_free(arguments.output, arguments.force)
@@ -63,8 +64,8 @@ def learn(arguments: Namespace) -> None:
     paths = list({path.resolve(): path for path in arguments.inputs}.values())
     if len(paths) < len(arguments.inputs):
         note("a run that was given more than once counts once")
-    if len(paths) > MOST_RUNS:
-        raise InputError(f"{len(paths)} demonstrations are over the limit of {MOST_RUNS}")
+    if len(paths) > MAX_RUNS:
+        raise InputError(f"{len(paths)} demonstrations are over the limit of {MAX_RUNS}")
     runs = []
     for path in progress(paths, len(paths), "reading"):
         runs += read_runs(path, *sources, dropped := Counter[str]())
@@ -86,8 +87,8 @@ def check(arguments: Namespace) -> int:
         if len(own) < len(runs):
             note(f"{path}: passed over {len(runs) - len(own)} runs of other skills than '{skill.name}'")
         for run in own:
-            verdict = monitor.check(skill.perceptual, run)
-            worked &= verdict.verdict == "success"
+            verdict = judge_run(skill, run)
+            worked &= verdict.verdict == Outcome.SUCCESS
             if arguments.json:
                 print_json(source=run.source, verdict=verdict.verdict, reason=verdict.reason, keyframe=verdict.keyframe)
             else:

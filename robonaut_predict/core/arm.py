@@ -12,10 +12,10 @@ from . import geometry
 from .freshness import Watchdog
 from .types import Array
 
-FASTEST, FASTEST_TURN = 2.5, 12.0
+MAX_SPEED, MAX_TURN_SPEED = 2.5, 12.0
 """Metres and radians a second that no arm exceeds between two poses."""
 NOISE, NOISE_TURN = 0.02, 0.2
-LONGEST_STEP = 0.1
+MAX_STEP = 0.1
 """Seconds. A longer gap does not make a farther pose plausible."""
 CONFIRM = 0.2
 """Seconds that poses must stay at a place which they jumped to, before they are believed."""
@@ -60,11 +60,11 @@ class JumpFilter:
 def _apart(a: _Reading, b: _Reading) -> float:
     """In seconds at the fastest speeds, noise aside."""
     metres, radians = geometry.separation(a[1], b[1])
-    return max((metres - NOISE) / FASTEST, (radians - NOISE_TURN) / FASTEST_TURN)
+    return max((metres - NOISE) / MAX_SPEED, (radians - NOISE_TURN) / MAX_TURN_SPEED)
 
 
 def _reachable(a: _Reading, b: _Reading) -> bool:
-    return _apart(a, b) <= min(abs(b[0] - a[0]), LONGEST_STEP)
+    return _apart(a, b) <= min(abs(b[0] - a[0]), MAX_STEP)
 
 
 class ArmState:

@@ -116,15 +116,15 @@ def estimate_range(
 class Grip:
     """Whether the fingers last closed or opened. They count as open until they first close."""
 
-    def __init__(self) -> None:
-        self.closed = False
+    def __init__(self, change: float = CHANGE) -> None:
+        self.closed, self._change = False, change
         self._extreme = math.nan
 
     def update(self, opening: float) -> bool:
         back = opening - self._extreme if self.closed else self._extreme - opening
-        if back > CHANGE:
+        if back > self._change:
             self.closed = not self.closed
-        if not 0 <= back <= CHANGE:
+        if not 0 <= back <= self._change:
             self._extreme = opening
         return self.closed
 
@@ -135,11 +135,11 @@ def closed_flags(openings: Array) -> Array:
     return np.array([grip.update(opening) for opening in openings.tolist()], bool)
 
 
-def changes(levels: Array) -> list[int]:
+def changes(levels: Array, change: float = CHANGE) -> list[int]:
     """Among openings at rest, such as those of keyframes, the ones that differ from the last that did."""
     rows, level = [], math.nan
     for row, opening in enumerate(levels.tolist()):
-        if abs(opening - level) > CHANGE:
+        if abs(opening - level) > change:
             rows.append(row)
         if rows[-1:] == [row] or math.isnan(level):
             level = opening

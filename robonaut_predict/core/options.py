@@ -10,6 +10,8 @@ from .settings import Settings, setting
 
 @dataclass(frozen=True)
 class WorldSettings(Settings):
+    """The frames and the gripper, as the commands' options and the nodes' parameters of the same names."""
+
     ee_frame: str = setting("", "follow this TF frame instead of a pose topic")
     fixed_frame: str = setting("", "the frame to work in; empty takes the model's, or else that of the first pose")
     gripper_joint: str = setting("", "the gripper's joint in its JointState; empty takes the only or the first finger")
@@ -36,6 +38,8 @@ class WorkspaceSettings(Settings):
 
 @dataclass(frozen=True)
 class BagTopics(Settings):
+    """Which of a bag's topics to read, where it has several."""
+
     pose_topic: str = setting("", "a bag's PoseStamped or Pose topic, if it has several")
     targets_topic: str = setting("", "a bag's NamedPoses topic, if it has several")
     image_topic: str = setting("", "a bag's Image or CompressedImage topic, if it has several")

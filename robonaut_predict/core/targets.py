@@ -12,11 +12,13 @@ from .freshness import TIME_JUMP
 from .transforms import MissingTransform, TransformTree, first_moving, resolve
 from .types import Array, ArrayWithNaN
 
-MOST_TARGETS = 256
+MAX_TARGETS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """Something that can be reached for. `skill` is what the hand-over offers on an alarm for it."""
+
     label: str
     pose: ArrayWithNaN
     """(7,); an offset in `frame` if that is given."""
@@ -62,7 +64,7 @@ class TargetPlaces:
 
     def place(self, label: str, pose: Array, stamp: float) -> bool:
         """Says whether the pose was taken. A zero or NaN quaternion means no orientation."""
-        if not np.isfinite(pose[:3]).all() or (label not in self.poses and len(self.poses) >= MOST_TARGETS):
+        if not np.isfinite(pose[:3]).all() or (label not in self.poses and len(self.poses) >= MAX_TARGETS):
             return False
         if 0 < self.stamps.get(label, 0.0) - stamp < TIME_JUMP:
             return False

@@ -20,13 +20,13 @@ from ..io.files import write_whole
 from ..io.images import COMPRESSED_IMAGE, from_message
 from ..msg import KeyframeEvent, NamedPoses
 from ..nodes.support import conversions, qos
-from ..nodes.support.stage import Stage
-from ..perception.scene import pack
+from ..nodes.support.demo_runner import DemoRunner
+from ..perception.images import pack
 from ..report.page import Page
 from ..report.pictures import label
 from ..report.skill_page import add_states
 from ..skill.model import Skill
-from .episodes import Ending
+from .scenarios import ScenarioResult
 
 _TOPICS = {
     "/ee_pose": (PoseStamped, messages.POSE_STAMPED),
@@ -36,22 +36,22 @@ _TOPICS = {
 }
 
 
-class Recording(ExitStack):
+class BagRecorder(ExitStack):
     """Writes the input topics to an MCAP bag, with the images as JPEG, and keeps some frames for an animation."""
 
-    def __init__(self, stage: Stage, now: Callable[[], float], caption: Callable[[], str]) -> None:
+    def __init__(self, runner: DemoRunner, now: Callable[[], float], caption: Callable[[], str]) -> None:
         super().__init__()
         self._now, self._caption, self._images = now, caption, 0
         self._frames: list[Picture.Image] = []
-        self._bag = self.enter_context(Writer(stage.out / "bag", version=8, storage_plugin=StoragePlugin.MCAP))
+        self._bag = self.enter_context(Writer(runner.out / "bag", version=8, storage_plugin=StoragePlugin.MCAP))
         for topic, (kind, name) in _TOPICS.items():
             write = partial(self._write, self._bag.add_connection(topic, name, typestore=typestore()))
             self.callback(
-                stage.destroy_subscription, stage.create_subscription(kind, topic, write, qos.EVENTS, raw=True)
+                runner.destroy_subscription, runner.create_subscription(kind, topic, write, qos.EVENTS, raw=True)
             )
         self._camera = self._bag.add_connection("/image", COMPRESSED_IMAGE, typestore=typestore())
         self.callback(
-            stage.destroy_subscription, stage.create_subscription(Image, "image", self._film, qos.images(True))
+            runner.destroy_subscription, runner.create_subscription(Image, "image", self._film, qos.images(True))
         )
 
     def animation(self) -> bytes:
@@ -78,21 +78,23 @@ class Recording(ExitStack):
             self._frames.append(Picture.fromarray(small[..., ::-1]))
 
 
-def write_report(stage: Stage, skills: Sequence[Skill], endings: Sequence[Ending], animation: bytes) -> None:
-    write_whole(stage.out / "demo.gif", animation)
+def write_report(
+    runner: DemoRunner, skills: Sequence[Skill], results: Sequence[ScenarioResult], animation: bytes
+) -> None:
+    write_whole(runner.out / "demo.gif", animation)
     page = Page("robonaut_predict demo")
     page.text("Everything here is simulated: the operator, the teacher, the table and the camera. The nodes are real.")
-    page.wide_picture(animation, "gif", "The episodes as the overhead camera saw them")
-    for ending in endings:
-        page.heading(ending.episode.title)
+    page.wide_picture(animation, "gif", "The scenarios as the overhead camera saw them")
+    for result in results:
+        page.heading(result.scenario.title)
         page.text(
-            f"The monitor's verdict on {ending.episode.skill}: {ending.verdict}: {ending.reason}. In the "
-            f"simulator's own state, it {'worked' if ending.worked else 'failed'}."
+            f"The monitor's verdict on {result.scenario.skill}: {result.verdict}: {result.reason}. In the "
+            f"simulator's own state, it {'worked' if result.worked else 'failed'}."
         )
-        page.wide_picture(pack(ending.overlay), "jpeg", "What was seen, beside what was taught")
+        page.wide_picture(pack(result.overlay), "jpeg", "What was seen, beside what was taught")
     for skill in skills:
         page.heading(f"What was learned: {skill.name}")
         add_states(page, skill)
     page.heading("What happened")
-    page.table([["In order"], *([line] for line in stage.story)])
-    write_whole(stage.out / "report.html", str(page))
+    page.table([["In order"], *([line] for line in runner.log)])
+    write_whole(runner.out / "report.html", str(page))

@@ -13,7 +13,7 @@ from ..core.errors import Refused
 from ..core.freshness import Clock
 from ..core.types import Array
 
-LONGEST_TICK = 0.05
+MAX_TICK = 0.05
 """Seconds of motion that one command may make up for, however long ago the last one was."""
 BRAKING_ANGLE = 1.0
 
@@ -96,4 +96,4 @@ class CommandGuard:
         now = self._clock.now()
         spare, self._time = max(now - self._time, 0) - self._wait, now
         self._wait = max(-spare, 0)
-        return min(max(spare, 0), LONGEST_TICK)
+        return min(max(spare, 0), MAX_TICK)

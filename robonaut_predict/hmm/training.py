@@ -1,4 +1,7 @@
-"""Baum-Welch for `Hmm`, through hmmlearn's subclassing hooks."""
+"""Baum-Welch for `Hmm`, through the hooks that hmmlearn documents for custom emissions and custom convergence.
+
+Their names begin with an underscore, so setup.cfg holds hmmlearn to the series that is tested.
+"""
 
 from __future__ import annotations
 
@@ -69,11 +72,13 @@ def fit_gaussians(data: Array, member: Array, floor: Array, diagonal: bool) -> t
     return means, (errors * shares[..., None]).transpose(0, 2, 1) @ errors + np.diag(floor)
 
 
-class _QuietMonitor(ConvergenceMonitor):
-    """The variance floor lets the likelihood dip by a hair, which hmmlearn's own monitor warns about."""
+class _Monitor(ConvergenceMonitor):
+    """Adds back what scaling took from the likelihood. The variance floor lets that dip a little, which is no fault."""
+
+    log_scale = 0.0
 
     def report(self, log_prob: float) -> None:
-        self.history.append(log_prob)
+        self.history.append(log_prob + self.log_scale)
         self.iter += 1
 
 
@@ -86,24 +91,21 @@ class _Trainer(BaseHMM):
         self.startprob_, self.transmat_ = hmm.start, hmm.transitions
         # Without a prior, a state seen only at the ends of sequences would get a row of zeros.
         self.transmat_prior = 1 + 1e-3 * np.eye(len(hmm.start)) + 1e-9
-        self.monitor_ = _QuietMonitor(tolerance * len(data), iterations, False)
+        self.monitor_ = _Monitor(tolerance * len(data), iterations, False)
 
-    def _get_n_fit_scalars_per_param(self) -> None:
-        return None
+    def _init(self, X: Array, lengths: object = None) -> None:
+        """All parameters come from the first model."""
 
     def _initialize_sufficient_statistics(self) -> dict[str, Any]:
         densities = self.hmm.log_gaussians(self.data)
         peak = densities.max(1, keepdims=True)
-        self._scale = peak.sum()
+        self.monitor_.log_scale = peak.sum()
         self._gaussians = np.maximum(np.exp(densities - peak), _SMALLEST)
         self._likelihoods = self._gaussians @ self.hmm.weights.T
         return {**super()._initialize_sufficient_statistics(), "posteriors": []}
 
     def _compute_likelihood(self, X: Array) -> Array:
         return self._likelihoods[X[0, 0] : X[-1, 0] + 1]
-
-    def _compute_lower_bound(self, curr_logprob: float) -> float:
-        return curr_logprob + self._scale
 
     def _accumulate_sufficient_statistics(
         self, stats: dict[str, Any], X: Array, lattice: Array, posteriors: Array, fwdlattice: Array, bwdlattice: Array

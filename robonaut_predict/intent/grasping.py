@@ -8,10 +8,10 @@ from ..core.gripper import CHANGE, Grip, GripperRange, wrong_range
 class OperatorGripper:
     """A gripper with a `problem` counts as open from then on, so that it cannot silence alarms."""
 
-    def __init__(self, known: GripperRange, stated: bool) -> None:
+    def __init__(self, known: GripperRange, stated: bool, change: float) -> None:
         """The direction of a range that the user has `stated` is not doubted."""
         self.range, self.problem = known, ""
-        self._grip, self._outside, self._shut = Grip(), False, True
+        self._grip, self._outside, self._shut = Grip(change), False, True
         self._direction_known, self._read = stated, False
         self._visiting, self._visits = False, 0
 

@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from ..core.types import Array
 from .task import Task
-
-
-class Evidence(NamedTuple):
-    """What a recall makes of T steps. Each part is (T, ..., K)."""
-
-    score: Array
-    """An alarm is due where this passes the model's threshold."""
-    holds: Array
-    """Whether a standing alarm may stay."""
-    confidence: Array
-    time_to_grasp: Array
 
 
 def approached(task: Task, separation: Array, farthest: Array | float = 0.0) -> tuple[Array, Array]:
@@ -28,7 +16,9 @@ def approached(task: Task, separation: Array, farthest: Array | float = 0.0) -> 
     Sitting at a target, drifting and leaving are no reach, whatever a recall says.
     """
     farthest = np.maximum(np.maximum.accumulate(separation), farthest)
-    return (farthest > task.radius) & (farthest - separation > max(0.08 * task.length, 0.012)), farthest
+    return (farthest > task.radius) & (
+        farthest - separation > max(task.approach_share * task.length, task.min_approach)
+    ), farthest
 
 
 class Latch:

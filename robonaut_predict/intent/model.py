@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
 
-from ..core.gripper import GripperRange
+from ..core.gripper import CHANGE, GripperRange
 from ..core.targets import Target
-from ..core.types import Array
-from .latch import Evidence
-from .methods.filter import FilterModel, FilterRecall
-from .methods.paper import PAPER_RECALLS, PaperModel
+from .methods.filter import FilterModel
+from .methods.interface import Method, Recall
+from .methods.paper import PaperModel
 from .task import Task
-
-
-class Recall(Protocol):
-    def advance(self, poses: Array, grasps: Array) -> Evidence:
-        """Takes the next (T, ..., 7) steps, during which the (..., K, 7) grasps stay where they are."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +24,8 @@ class Support:
 
 @dataclass(frozen=True, eq=False)
 class IntentModel:
+    """A trained predictor, with every constant that its alarms depend on. Give it to a `Predictor`."""
+
     recall: str
     threshold: float
     targets: list[Target]
@@ -42,10 +37,14 @@ class IntentModel:
     paper: PaperModel | None = None
     gripper: GripperRange | None = None
     """That of the gripper's topic in the training data, if it was not the usual one."""
+    gripper_change: float = CHANGE
+    """The change in opening that counts as closing, or as opening."""
+
+    @property
+    def method(self) -> Method:
+        if method := self.paper or self.filter:
+            return method
+        raise ValueError("it has neither a filter nor the paper's HMMs")
 
     def start_recall(self) -> Recall:
-        if self.paper:
-            return PAPER_RECALLS[self.recall](self.paper)
-        if self.filter:
-            return FilterRecall(self.filter, self.task)
-        raise ValueError("it has neither a filter nor the paper's HMMs")
+        return self.method.start(self.recall, self.task)

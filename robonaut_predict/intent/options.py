@@ -12,6 +12,8 @@ RECALLS = ("filter", *PAPER_RECALLS)
 
 @dataclass(frozen=True)
 class TrainOptions(Settings):
+    """The options of `intent train`, by the same names."""
+
     recall: str = setting("filter", "how poses become alarms", choices=RECALLS)
     false_alarm_rate: float = setting(0.01, "the share of reaches that may raise a false alarm", 1e-4, 0.5)
     seed: int = setting(0, "the seed of all random choices", 0, 2**31)

@@ -7,30 +7,56 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core import geometry
-from ..core.types import Array
+from ..core.errors import InputError
+from ..core.types import Array, TextEnum
 from .latch import Latch
-from .methods.filter import FilterRecall
 from .model import IntentModel
-from .resampling import Resampler, Steps
+from .resampling import Resampled, Resampler
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
-_FASTEST = 20.0  # times the usual reach's mean speed
 NO_ORIENTATION = "poses without the orientation that the model was trained on"
 
 
+class EventKind(TextEnum):
+    """Whether an alarm is raised or taken back."""
+
+    ALARM = "alarm"
+    RETRACT = "retract"
+
+
 class Event(NamedTuple):
-    event: str
-    """"alarm" or "retract"."""
+    """An alarm, or the end of one. Every alarm is retracted in the end, also after a grasp."""
+
+    event: EventKind
     time: float
+    """The stamp of the pose that decided it, in seconds."""
     target: str
     confidence: float
+    """From 0 to 1."""
     time_to_grasp: float
+    """Seconds; NaN where there is no estimate."""
 
 
 class Predictor:
-    """After each call, `labels`, `belief`, `alarm` and `time_to_grasp` give the present state."""
+    """Says which target a hand is reaching for. Give it poses with `feed`, as they come or all at once.
+
+    An alarm is raised when a target's score passes the model's threshold while the hand is coming toward it. For the
+    default filter, the score is log(b / (1 - b)), where b is the belief in that target. At most one alarm stands.
+
+    Args:
+        model: from `load_intent_model` or `train_intent`.
+        targets: by label, each target's pose, as `feed` takes poses. By default, those that the model was trained with.
+
+    Attributes:
+        labels: the targets that can be predicted now.
+        belief: (K,) the probability of each. What is left of 1 is "not reaching".
+        alarm: the label whose alarm stands, or None.
+        time_to_grasp: seconds until that target is grasped; NaN where there is no estimate.
+        dropped: how many poses could not be used, by reason.
+    """
 
     def __init__(self, model: IntentModel, targets: Mapping[str, Array] | None = None) -> None:
         self.model = model
@@ -46,8 +72,21 @@ class Predictor:
         self._restart()
         self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
 
-    def feed(self, times: Array, poses: Array) -> list[Event]:
-        """Takes (N,) stamps and (N, 7) poses. How they are split over calls does not change the events."""
+    def feed(self, times: ArrayLike, poses: ArrayLike) -> list[Event]:
+        """Takes the next poses, and gives the alarms and retractions that they cause.
+
+        How poses are split over calls does not change the events. Any rate will do.
+
+        Args:
+            times: (N,) rising stamps in seconds, or one stamp.
+            poses: (N, 7) as x, y, z in metres and qx, qy, qz, qw, or one pose. (N, 3) serves for a model that was
+                trained without orientation.
+        """
+        given, times, poses = poses, np.atleast_1d(np.asarray(times, float)), _as_poses(poses)
+        if times.shape != poses.shape[:1]:
+            raise InputError(f"there are {len(poses)} poses, and the stamps have the shape {times.shape}")
+        if self.model.task.oriented and np.shape(given)[-1] == 3:
+            raise InputError("the model was trained with orientation, so poses need qx, qy, qz and qw")
         usable = np.isfinite(times + poses[:, :3].sum(1))
         self.dropped["poses that are not finite"] += len(usable) - int(usable.sum())
         poses = np.concatenate([poses[:, :3], geometry.unit(poses[:, 3:])], 1)
@@ -69,7 +108,7 @@ class Predictor:
                 self._restart()
             size = _CELLS // max(len(self.labels), 1)
             for i in range(0, len(steps.stamps), size):
-                events += self._advance(Steps(False, steps.stamps[i : i + size], steps.poses[i : i + size]))
+                events += self._advance(Resampled(False, steps.stamps[i : i + size], steps.poses[i : i + size]))
         self.dropped["poses with a repeated or earlier stamp"] = self._resampler.out_of_order
         return events
 
@@ -78,26 +117,29 @@ class Predictor:
         return self._resampler.due(stamp)
 
     def set_targets(self, targets: Mapping[str, Array]) -> list[Event]:
-        """The targets' poses from now on. The paper's recalls need all that they were trained on, and no others."""
-        labels = sorted(targets)
-        if paper := self.model.paper:
-            labels = paper.labels if set(paper.labels) <= set(targets) else []
-        self._grasps = self.model.task.grasps(labels, np.reshape([targets[label] for label in labels], (-1, 7)))
+        """Sets the targets' poses from now on, by label, and retracts the alarm of one that is gone.
+
+        With the filter, targets may move, come and go. The paper's recalls need all that they were trained on.
+        """
+        labels = self.model.method.usable_targets(sorted(targets))
+        self._grasps = self.model.task.grasps(
+            labels, np.reshape([_as_poses(targets[label]) for label in labels], (-1, 7))
+        )
         if labels == self.labels:
             return []
         events = [] if self.alarm in labels else self._retract()
         old = [self.labels.index(label) if label in self.labels else None for label in labels]
         self.labels = labels
-        if not isinstance(self._recall, FilterRecall) or not labels:
+        if not (labels and self._recall.retarget(old)):
             self._restart()
             return events
-        self._recall.retarget(old)
         self.belief = np.array([0.0 if i is None else self.belief[i] for i in old])
         self._latch.farthest = np.array([0.0 if i is None else self._latch.farthest[i] for i in old])
         self._latch.active = None if self.alarm is None else labels.index(self.alarm)
         return events
 
     def reset(self) -> list[Event]:
+        """Forgets the motion so far, and retracts any alarm."""
         events = self._retract()
         self._resampler.reset()
         self._before, self._seen_at = np.full((2, 4), np.nan), None
@@ -110,7 +152,7 @@ class Predictor:
         rows = np.concatenate([self._before, new])
         self._before = rows[-2:]
         moves = new - np.stack([rows[:-2], rows[1:-1]])
-        reach = task.length * (0.05 + _FASTEST / task.duration * np.abs(moves[..., 0]))
+        reach = task.length * (0.05 + task.max_speed / task.duration * np.abs(moves[..., 0]))
         real = ~(geometry.norm(moves[..., 1:]) > reach).all(0)
         self.dropped["poses that jump"] += len(real) - int(real.sum())
         return times[real], poses[real]
@@ -122,9 +164,9 @@ class Predictor:
 
     def _retract(self) -> list[Event]:
         target, self.alarm = self.alarm, None
-        return [] if target is None else [Event("retract", self.stamp, target, 0.0, np.nan)]
+        return [] if target is None else [Event(EventKind.RETRACT, self.stamp, target, 0.0, np.nan)]
 
-    def _advance(self, steps: Steps) -> list[Event]:
+    def _advance(self, steps: Resampled) -> list[Event]:
         self.stamp, self.stepped = float(steps.stamps[-1]), True
         if not self.labels:
             return []
@@ -134,7 +176,7 @@ class Predictor:
         changes = self._latch.advance(evidence.score - self.model.threshold, evidence.holds, separation)
         events = [
             Event(
-                "alarm" if raised else "retract",
+                EventKind.ALARM if raised else EventKind.RETRACT,
                 float(steps.stamps[t]),
                 self.labels[k],
                 float(evidence.confidence[t, k]),
@@ -147,3 +189,10 @@ class Predictor:
         self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])
         self.belief = evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
         return events
+
+
+def _as_poses(values: ArrayLike) -> Array:
+    poses = np.atleast_2d(np.asarray(values, float))
+    if poses.ndim != 2 or poses.shape[1] not in (3, 7):
+        raise InputError(f"a pose is x, y, z, and optionally qx, qy, qz, qw; these have the shape {poses.shape}")
+    return poses if poses.shape[1] == 7 else np.c_[poses, np.full((len(poses), 4), np.nan)]

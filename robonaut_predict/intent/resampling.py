@@ -12,12 +12,12 @@ from ..core.freshness import TIME_JUMP
 from ..core.types import Array
 from .data.trials import Track
 
-LONGEST_GAP = 1.0
+MAX_GAP = 1.0
 """Seconds. A shorter gap is bridged by a straight line; after a longer one the stream starts afresh."""
 _SLACK = 2e-6  # the resolution of a float that holds seconds since 1970, and some
 
 
-class Steps(NamedTuple):
+class Resampled(NamedTuple):
     fresh: bool
     """Whether these steps begin a new stream."""
     stamps: Array
@@ -29,8 +29,8 @@ class Steps(NamedTuple):
 class Resampler:
     """Gives the same steps however the samples are split over calls."""
 
-    def __init__(self, step: float, longest_gap: float = LONGEST_GAP) -> None:
-        self._step, self._longest_gap = step, max(longest_gap, 3 * step)
+    def __init__(self, step: float, max_gap: float = MAX_GAP) -> None:
+        self._step, self._max_gap = step, max(max_gap, 3 * step)
         self.out_of_order = 0
         self.reset()
 
@@ -43,11 +43,11 @@ class Resampler:
         """Whether a sample with this stamp could complete a step; earlier ones can wait in a queue."""
         return not (self._done and self._times[0] < stamp < self._origin + self._done * self._step - _SLACK)
 
-    def feed(self, times: Array, poses: Array) -> Iterator[Steps]:
+    def feed(self, times: Array, poses: Array) -> Iterator[Resampled]:
         times, poses = np.concatenate([self._times, times]), np.concatenate([self._poses, poses])
         while len(times):
             lead = times[1:] - np.maximum.accumulate(times)[:-1]
-            breaks = np.flatnonzero((lead > self._longest_gap) | (lead < -TIME_JUMP))
+            breaks = np.flatnonzero((lead > self._max_gap) | (lead < -TIME_JUMP))
             end = breaks[0] + 1 if len(breaks) else len(times)
             rows = np.flatnonzero(np.concatenate([[True], lead[: end - 1] > 0]))
             self.out_of_order += int(end - len(rows))
@@ -58,7 +58,7 @@ class Resampler:
             if len(times):
                 self.reset()
 
-    def _interpolate(self, times: Array, poses: Array) -> Steps:
+    def _interpolate(self, times: Array, poses: Array) -> Resampled:
         fresh = not self._done
         if fresh:
             self._origin = times[0]
@@ -68,7 +68,7 @@ class Resampler:
         after = np.minimum(np.searchsorted(since, grid - _SLACK), len(since) - 1)
         before = np.maximum(after - 1, 0)
         share = np.minimum((grid - since[before]) / np.maximum(since[after] - since[before], 1e-12), 1)
-        return Steps(fresh, times[after], geometry.blend(poses[before], poses[after], share))
+        return Resampled(fresh, times[after], geometry.blend(poses[before], poses[after], share))
 
 
 def resample(track: Track, step: float) -> Array:

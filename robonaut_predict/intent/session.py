@@ -28,11 +28,11 @@ class Session:
         self.hand: Array | None = None
         self.holding = False
         self._task = model.task
-        self._within_grasp = max(2 * self._task.radius, self._task.length / 4)
+        self._within_grasp = max(2 * self._task.radius, self._task.grasp_share * self._task.length)
         self._events: list[Event] = []
         self._closed = False
         given = given_range(settings)
-        self.gripper = OperatorGripper(given or model.gripper or JOINT_RANGE, stated=bool(given))
+        self.gripper = OperatorGripper(given or model.gripper or JOINT_RANGE, bool(given), model.gripper_change)
         self._gripper_reading = self.world.gripper
         self._gripped = False
         self._met_at: dict[str, Array] = {}
@@ -112,7 +112,9 @@ def predict_track(session: Session, track: Track) -> list[Event]:
         return session.predictor.feed(track.times, track.poses)
     world = session.world
     given = stated_for_track(known, given_range(world.settings))
-    session.gripper = OperatorGripper(estimate_range(known, given, TRACK_RANGE), stated=bool(given))
+    session.gripper = OperatorGripper(
+        estimate_range(known, given, TRACK_RANGE), bool(given), session.predictor.model.gripper_change
+    )
     for stamp, pose, position in zip(track.times.tolist(), track.poses.tolist(), track.gripper.tolist()):
         world.pose(None, stamp, "", pose)
         world.joints(stamp, [world.settings.gripper_joint], [position])

@@ -32,6 +32,14 @@ class Task:
     """For each trained target, where the hand grasps, in the target's frame."""
     usual_offset: Array
     """The same for a target that was never trained on."""
+    lever: float = LEVER
+    approach_share: float = 0.08
+    min_approach: float = 0.012
+    """An alarm needs the hand to have come nearer by this share of `length`, and by this many metres."""
+    max_speed: float = 20.0
+    """A pose is a glitch if it takes over this many times the usual reach's mean speed."""
+    grasp_share: float = 0.25
+    """A gripper that closes within this share of `length` of a target, or within two radii, holds it."""
 
     def grasps(self, labels: Sequence[str], poses: Array) -> Array:
         """(K, 7) target poses to the hand's poses at their grasps."""
@@ -44,7 +52,7 @@ class Task:
 
     def separation(self, poses: Array, grasps: Array) -> Array:
         """(..., 7) and (..., K, 7) to (..., K) metres, in which a turn counts too."""
-        return _separation(poses[..., None, :], grasps, LEVER * self.length * self.oriented)
+        return _separation(poses[..., None, :], grasps, self.lever * self.length * self.oriented)
 
 
 def _separation(a: Array, b: Array, lever: float) -> Array:

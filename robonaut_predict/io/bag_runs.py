@@ -17,9 +17,9 @@ from ..core.types import Array
 from ..core.world import World
 from ..intent.data.extraction import Recording
 from ..perception.feed import CameraFeed, Request
-from ..perception.scene import fit, working_size
+from ..perception.images import fit, working_size
 from ..skill.matching import RunTimeline, pose_row
-from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
+from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
 from .bags import KEYFRAME_EVENT, Bag
 from .images import COMPRESSED_IMAGE, IMAGE, from_message
 from .messages import header_stamp, seconds_of
@@ -31,7 +31,7 @@ KEPT_MEGABYTES = 200
 
 
 @dataclass
-class _Shot:
+class _KeyframeImage:
     """A keyframe's image, or why it has none."""
 
     stamp: float
@@ -42,9 +42,9 @@ class _Shot:
 
 
 @dataclass
-class _Outline:
+class _RunEvents:
     info: RunInfo
-    shots: list[_Shot] = field(default_factory=list)
+    images: list[_KeyframeImage] = field(default_factory=list)
     timeline: RunTimeline = field(default_factory=RunTimeline)
 
 
@@ -65,34 +65,34 @@ def read_bag_runs(
             run = trajectory_run(str(path), recording.track, info)
             start = replace(_keyframe(recording, 0), stamp=run.keyframes[0].stamp)
             return [replace(run, keyframes=[start, run.keyframes[1]])]
-        outlines = _Film(bag, camera).outlines()
+        runs = _Replay(bag, camera).runs()
     return [
         Run(
-            f"{path}:{name}" if len(outlines) > 1 else str(path),
-            list(_keyframes(outline.shots, recording, world.delay, dropped)),
-            [shot.image for shot in outline.shots],
-            replace(info, skill=outline.info.skill, target=outline.info.target, stopped=outline.info.stopped),
-            {i: shot.missing for i, shot in enumerate(outline.shots) if shot.missing},
+            f"{path}:{name}" if len(runs) > 1 else str(path),
+            list(_keyframes(run.images, recording, world.delay, dropped)),
+            [taken.image for taken in run.images],
+            replace(info, skill=run.info.skill, target=run.info.target, stopped=run.info.stopped),
+            {i: taken.missing for i, taken in enumerate(run.images) if taken.missing},
         )
-        for name, outline in outlines.items()
+        for name, run in runs.items()
     ]
 
 
-class _Film:
+class _Replay:
     """Plays a bag's images and events as the monitor hears them, with the time of receipt for a clock."""
 
     def __init__(self, bag: Bag, camera: str) -> None:
         self._bag, self._camera, self._now = bag, camera, 0.0
         clock = Clock(lambda: self._now)
         self._feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, self._decode, KEPT_MEGABYTES)
-        self._waiting: deque[tuple[_Shot, Request]] = deque()
-        self._outlines: dict[str, _Outline] = {}
-        self._under_way: dict[str, _Outline] = {}
+        self._waiting: deque[tuple[_KeyframeImage, Request]] = deque()
+        self._runs: dict[str, _RunEvents] = {}
+        self._under_way: dict[str, _RunEvents] = {}
 
-    def outlines(self) -> dict[str, _Outline]:
+    def runs(self) -> dict[str, _RunEvents]:
         events = self._bag.topics([KEYFRAME_EVENT])
-        if (count := sum(self._bag.counts[topic] for topic in events)) > 10 * MOST_KEYFRAMES:
-            raise InputError(f"has {count} keyframe events, over the limit of {10 * MOST_KEYFRAMES} for a bag")
+        if (count := sum(self._bag.counts[topic] for topic in events)) > 10 * MAX_KEYFRAMES:
+            raise InputError(f"has {count} keyframe events, over the limit of {10 * MAX_KEYFRAMES} for a bag")
         for topic, received, raw in self._bag.messages([*events, self._camera]) if events else ():
             self._now = received
             if topic == self._camera:
@@ -100,33 +100,33 @@ class _Film:
             else:
                 self._event(raw)
             while self._waiting and self._feed.ready(self._waiting[0][1]):
-                self._develop(*self._waiting.popleft())
-        for shot, request in self._waiting:
-            self._develop(shot, request)
-        return self._outlines or {"": _Outline(RunInfo(), list(self._evenly_spaced()))}
+                self._take_image(*self._waiting.popleft())
+        for taken, request in self._waiting:
+            self._take_image(taken, request)
+        return self._runs or {"": _RunEvents(RunInfo(), list(self._evenly_spaced()))}
 
     def _event(self, raw: bytes) -> None:
         """A run counts as stopped until its finish event."""
         event = self._bag.decode(raw, KEYFRAME_EVENT)
-        outline, stamp = self._under_way.get(event.run_id), seconds_of(event.header.stamp) or self._now
-        if outline and outline.timeline.repeats(event.event, stamp):
+        run, stamp = self._under_way.get(event.run_id), seconds_of(event.header.stamp) or self._now
+        if run and run.timeline.repeats(event.event, stamp):
             return
         if event.event == RunEvent.START:
-            unique = event.run_id and event.run_id not in self._outlines
-            outline = self._under_way[event.run_id] = _Outline(RunInfo(event.skill, event.target, stopped=True))
-            self._outlines[event.run_id if unique else f"{event.run_id}#{len(self._outlines) + 1}"] = outline
-        if not outline:
+            unique = event.run_id and event.run_id not in self._runs
+            run = self._under_way[event.run_id] = _RunEvents(RunInfo(event.skill, event.target, stopped=True))
+            self._runs[event.run_id if unique else f"{event.run_id}#{len(self._runs) + 1}"] = run
+        if not run:
             return
-        if request := outline.timeline.add(event.event, stamp, self._feed):
-            outline.shots.append(_Shot(stamp))
-            self._waiting.append((outline.shots[-1], request))
+        if request := run.timeline.add(event.event, stamp, self._feed):
+            run.images.append(_KeyframeImage(stamp))
+            self._waiting.append((run.images[-1], request))
         elif event.event == RunEvent.UNDO:
-            del outline.shots[-1:]
+            del run.images[-1:]
         elif event.event != RunEvent.START:
-            outline.info = replace(outline.info, stopped=event.event != RunEvent.FINISH)
+            run.info = replace(run.info, stopped=event.event != RunEvent.FINISH)
             del self._under_way[event.run_id]
 
-    def _evenly_spaced(self) -> Iterator[_Shot]:
+    def _evenly_spaced(self) -> Iterator[_KeyframeImage]:
         """Images are taken by their order alone, so their stamps may be anything."""
         rows = set(np.linspace(0, self._bag.counts[self._camera] - 1, EVEN_KEYFRAMES).round().astype(int).tolist())
         self._feed.clear()
@@ -134,19 +134,19 @@ class _Film:
             self._now = max(received, self._now + 1e-6) if row else received
             self._feed.add(self._now, raw)
             if row in rows:
-                self._develop(shot := _Shot(self._now), Request(self._now, 0.0))
+                self._take_image(taken := _KeyframeImage(self._now), Request(self._now, 0.0))
                 stamp = header_stamp(raw) or received
-                yield replace(shot, stamp=stamp, delay=received - stamp)
+                yield replace(taken, stamp=stamp, delay=received - stamp)
 
-    def _develop(self, shot: _Shot, request: Request) -> None:
+    def _take_image(self, taken: _KeyframeImage, request: Request) -> None:
         try:
-            shot.stamp, image = self._feed.image(request)
+            taken.stamp, image = self._feed.image(request)
         except _Unreadable as error:
             raise InputError(*error.args) from error
         except InputError as error:
-            shot.missing = str(error)
+            taken.missing = str(error)
         else:
-            shot.image, shot.delay = fit(image, working_size(image)), self._now - self._feed.watchdog.stamp_now()
+            taken.image, taken.delay = fit(image, working_size(image)), self._now - self._feed.watchdog.stamp_now()
 
     def _decode(self, raw: bytes) -> Array:
         try:
@@ -160,15 +160,15 @@ class _Unreadable(InputError):
 
 
 def _keyframes(
-    shots: list[_Shot], recording: Recording | None, arm_delay: float, dropped: Counter[str]
+    images: list[_KeyframeImage], recording: Recording | None, arm_delay: float, dropped: Counter[str]
 ) -> Iterator[Keyframe]:
-    for shot in shots:
-        keyframe = Keyframe(shot.stamp)
+    for taken in images:
+        keyframe = Keyframe(taken.stamp)
         try:
             if recording:
-                behind = shot.delay - arm_delay if shot.image is not None else 0.0
-                row = pose_row(recording.track.times, recording.track.poses, shot.stamp, behind)
-                keyframe = replace(_keyframe(recording, row), stamp=shot.stamp)
+                behind = taken.delay - arm_delay if taken.image is not None else 0.0
+                row = pose_row(recording.track.times, recording.track.poses, taken.stamp, behind)
+                keyframe = replace(_keyframe(recording, row), stamp=taken.stamp)
         except InputError as error:
             dropped[f"keyframes' poses, because {error}"] += 1
         yield keyframe

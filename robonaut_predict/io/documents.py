@@ -18,7 +18,8 @@ from ..core.errors import InputError, listing
 from .files import check_input, naming, write_whole
 
 T = TypeVar("T")
-MOST_MEGABYTES = 50
+MAX_MEGABYTES = 50
+_VARIANTS: dict[type, Sequence[Any]] = {}
 
 
 class Kind(NamedTuple):
@@ -31,6 +32,11 @@ class Kind(NamedTuple):
     @property
     def format(self) -> int:
         return len(self.migrations) + 1
+
+
+def store_by_method(base: type, variants: Sequence[Any]) -> None:
+    """Lets a field of the type `base` hold any of these dataclasses. The file names each by its `method`."""
+    _VARIANTS[base] = variants
 
 
 def only_adds_keys(document: dict[str, Any]) -> None:
@@ -48,7 +54,7 @@ class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[mi
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    check_input(path, MOST_MEGABYTES)
+    check_input(path, MAX_MEGABYTES)
     try:
         document = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
     except yaml.YAMLError as error:
@@ -98,7 +104,8 @@ def load(path: Path, kind: Kind, cls: type[T]) -> T:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {spec.name: _plain(item) for spec in fields(value) if (item := getattr(value, spec.name)) is not None}
+        names = ["method"] * isinstance(value, tuple(_VARIANTS)) + [spec.name for spec in fields(value)]
+        return {name: _plain(item) for name in names if (item := getattr(value, name)) is not None}
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, dict):
@@ -116,6 +123,10 @@ def _typed(hint: Any, value: Any, where: str) -> Any:
         return origin(_typed(arguments[0], item, f"{where}[{i}]") for i, item in enumerate(_as(list, value, where)))
     if origin is dict:
         return {key: _typed(arguments[1], item, f"{where}.{key}") for key, item in _as(dict, value, where).items()}
+    if hint in _VARIANTS:
+        value, methods = dict(_as(dict, value, where)), {method.method: method for method in _VARIANTS[hint]}
+        if (hint := methods.get(name := value.pop("method", ""))) is None:
+            raise ValueError(f"the method '{name}' of {where[1:]} is not one of {listing(methods)}")
     if isinstance(hint, type) and is_dataclass(hint):
         hints, given = _hints(hint), _as(dict, value, where)
         needed = {spec.name for spec in fields(hint) if spec.default is MISSING and spec.default_factory is MISSING}

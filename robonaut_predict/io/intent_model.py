@@ -11,17 +11,22 @@ from ..core.geometry import IDENTITY
 from ..intent.model import IntentModel
 from ..intent.predictor import Predictor
 from . import documents
+from .migrations import intent_model_to_2
 
-KIND = documents.Kind("intent model", [documents.only_adds_keys])
-
-
-def save_intent_model(path: Path, model: IntentModel) -> None:
-    documents.save(path, KIND, model)
+KIND = documents.Kind("intent model", [intent_model_to_2])
 
 
-def load_intent_model(path: Path) -> IntentModel:
-    """The model is run for a few steps, so that a damaged one fails here and not beside a moving arm."""
-    model = documents.load(path, KIND, IntentModel)
+def save_intent_model(path: Path | str, model: IntentModel) -> None:
+    """Writes a model for `load_intent_model` and the node. A file that is there is replaced, whole or not at all."""
+    documents.save(Path(path), KIND, model)
+
+
+def load_intent_model(path: Path | str) -> IntentModel:
+    """Reads a model that `intent train` or `save_intent_model` wrote, in this release or an earlier one.
+
+    Raises InputError if it is damaged. It is run for a few steps, so that this shows here and not beside a moving arm.
+    """
+    model = documents.load(Path(path), KIND, IntentModel)
     try:
         if min(model.task.length, model.task.duration, model.task.step, model.task.radius) <= 0:
             raise ValueError("a scale of its task is not positive")

@@ -21,7 +21,7 @@ from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF,
 from .tracks import check_stamps, mend_times, tidy
 
 _BATCH = 8192
-FINEST = 0.008
+MIN_INTERVAL = 0.008
 """Seconds between the poses that a recording keeps. No model takes shorter steps."""
 
 
@@ -136,5 +136,5 @@ def _thinned(world: World, first: int) -> tuple[Array, Array, Array]:
     """The queued poses' rows, stamps and values. Broken ones stay, to be counted."""
     times, poses = world.take()
     before = np.r_[np.nan, times][:-1]
-    spare = (times > before) & (times // FINEST == before // FINEST) & np.isfinite(poses.sum(1))
+    spare = (times > before) & (times // MIN_INTERVAL == before // MIN_INTERVAL) & np.isfinite(poses.sum(1))
     return first + np.flatnonzero(~spare), times[~spare], poses[~spare]

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,35 +14,31 @@ from ..core import geometry
 from ..core.errors import InputError, listing
 from ..core.gripper import GripperRange
 from ..core.targets import Target
-from ..intent.data.trials import NO_REACH, Track, Trial
+from ..intent.data.trials import NO_REACH, ReachData, Track, Trial
 from .files import naming, whole_folder
 from .tables import Table, to_csv
 from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
 
-MOST_TRIALS = 50_000
-LONGEST_REACH = 600.0
-LONGEST_TRACK = 24 * 3600.0
+MAX_TRIALS = 50_000
+MAX_REACH_DURATION = 600.0
+MAX_TRACK_DURATION = 24 * 3600.0
 _RANGE = ("gripper_open", "gripper_closed")
 
 
-class ReachData(NamedTuple):
-    trials: list[Trial]
-    targets: list[Target]
-    frame: str = ""
-    gripper: GripperRange | None = None
-    """That of the gripper's topic in the bags, if it was not the usual one."""
+def read_reach_data(folder: Path | str, dropped: Counter[str] | None = None) -> ReachData:
+    """Reads a folder with index.csv, as `intent extract` writes it. Raises InputError.
 
-
-def read_reach_data(folder: Path, dropped: Counter[str] | None = None) -> ReachData:
-    """What is left out is counted in `dropped`."""
+    Rows and poses that are left out are counted in `dropped`, by reason.
+    """
+    folder = Path(folder)
     if folder.is_file():
         raise InputError(f"{folder}: is a file; give the folder that holds index.csv")
     index, dropped = folder / "index.csv", Counter() if dropped is None else dropped
     with naming(index):
         table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame", *_RANGE))
         rows = list(table.records())
-        if not 0 < len(rows) <= MOST_TRIALS:
-            raise InputError(f"lists {len(rows)} tracks; it takes 1 to {MOST_TRIALS}")
+        if not 0 < len(rows) <= MAX_TRIALS:
+            raise InputError(f"lists {len(rows)} tracks; it takes 1 to {MAX_TRIALS}")
         grasp_times = [table.number(row.get("grasp_time", ""), line, "grasp_time", np.inf) for line, row in rows]
         ends = [table.number(rows[0][1].get(name, ""), rows[0][0], name, np.nan) for name in _RANGE]
         gripper = GripperRange(ends[0], ends[1], estimated=True) if np.isfinite(ends).all() else None
@@ -106,7 +101,7 @@ def _until_grasp(track: Track, grasp_time: float, label: str) -> Track:
     track = track.between(-np.inf, grasp_time)
     if len(track.times) < 3:
         raise InputError(f"has {len(track.times)} usable rows; it needs 3 or more, in rising order of t")
-    if track.duration > (limit := LONGEST_TRACK if label == NO_REACH else LONGEST_REACH):
+    if track.duration > (limit := MAX_TRACK_DURATION if label == NO_REACH else MAX_REACH_DURATION):
         raise InputError(f"lasts {track.duration:g} s, over the limit of {limit:g} s; t must be in seconds")
     return track
 

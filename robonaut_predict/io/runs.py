@@ -12,8 +12,8 @@ from ..core.errors import InputError
 from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
-from ..perception.scene import fit, pack, working_size
-from ..skill.runs import MOST_KEYFRAMES, Keyframe, Run, RunInfo
+from ..perception.images import fit, pack, working_size
+from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents
 from .bag_runs import read_bag_runs
 from .bags import is_bag
@@ -42,8 +42,8 @@ class RunWriter:
         documents.save(self.folder / "run.yaml", RUN, info)
 
     def add(self, keyframe: Keyframe, image: Array | None) -> None:
-        if self.count == MOST_KEYFRAMES:
-            raise InputError(f"a run takes at most {MOST_KEYFRAMES} keyframes")
+        if self.count == MAX_KEYFRAMES:
+            raise InputError(f"a run takes at most {MAX_KEYFRAMES} keyframes")
         stem = self.folder / f"{self.count + 1:03d}"
         if image is not None:
             write_whole(stem.with_suffix(".png"), pack(image, ".png"))
@@ -64,16 +64,23 @@ class RunWriter:
 
 
 def read_runs(
-    path: Path,
+    path: Path | str,
     world: WorldSettings | None = None,
     topics: BagTopics | None = None,
     dropped: Counter[str] | None = None,
     motion: bool = True,
 ) -> list[Run]:
-    """A bag may hold several; anything else is one. Images are shrunk to their working size.
+    """Reads the demonstrations or executions at a path. A bag may hold several; anything else is one.
 
-    Poses that are left out are counted in `dropped`. Without `motion`, a bag's poses are not read.
+    Args:
+        path: a recorder's folder, a folder of images, a bag, or a track's CSV file.
+        world, topics: for a bag, its frames, gripper and topics, where the usual ones do not serve.
+        dropped: poses that are left out are counted here, by reason.
+        motion: False leaves a bag's poses unread, which is quicker when the run is only to be judged.
+
+    Raises InputError, which names the path and the cause.
     """
+    path = Path(path)
     world, dropped = world or WorldSettings(), Counter() if dropped is None else dropped
     with naming(path):
         if (path / "run.yaml").exists():
@@ -89,7 +96,7 @@ def read_runs(
             raise InputError(
                 f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag; for the runs in it, give {path}/*"
             )
-    return [Run(str(path), [Keyframe()] * len(files), [_working(file) for file in files])]
+    return [Run.from_images(map(_working, files), str(path))]
 
 
 def _from_track(path: Path, given: GripperRange | None, dropped: Counter[str]) -> Run:
@@ -120,8 +127,8 @@ def _with_range(run: Run, given: GripperRange | None) -> Run:
 
 
 def _limited(files: list[Path]) -> list[Path]:
-    if len(files) > MOST_KEYFRAMES:
-        raise InputError(f"has {len(files)} keyframes, over the limit of {MOST_KEYFRAMES}")
+    if len(files) > MAX_KEYFRAMES:
+        raise InputError(f"has {len(files)} keyframes, over the limit of {MAX_KEYFRAMES}")
     return natural_order(
         file for file in files if not (file.name.startswith(".") or file.name.endswith(".preview.png"))
     )

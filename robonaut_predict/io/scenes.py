@@ -9,18 +9,21 @@ from typing import Any
 import yaml
 
 from ..core.errors import InputError, listing
-from ..perception.scene import MOST_OBJECTS, Colour, Scene
+from ..perception.hue.colour import Colour
+from ..perception.hue.scene import MAX_OBJECTS, HueScene
 from .documents import read_yaml
 from .files import naming, write_whole
 from .images import read_image
 
 
-def read_scene(path: Path) -> Scene:
+def read_scene(path: Path | str) -> HueScene:
+    """Reads a scene file, as `skill scene` writes it, for `learn_skill`. Raises InputError."""
+    path = Path(path)
     with naming(path):
         document = _known(read_yaml(path), ["objects", "background"])
         objects = document.get("objects")
-        if not isinstance(objects, dict) or not 0 < len(objects) <= MOST_OBJECTS:
-            raise InputError(f"needs 'objects', with 1 to {MOST_OBJECTS} lines such as 'cube: {{hue: [30, 70]}}'")
+        if not isinstance(objects, dict) or not 0 < len(objects) <= MAX_OBJECTS:
+            raise InputError(f"needs 'objects', with 1 to {MAX_OBJECTS} lines such as 'cube: {{hue: [30, 70]}}'")
         colours = {}
         for name, entry in objects.items():
             with naming(f"'{name}'"):
@@ -28,7 +31,7 @@ def read_scene(path: Path) -> Scene:
                 if 0 < max(colours[name].hue) <= 1:
                     raise InputError("its hue must be in degrees, 0 to 360")
     background = str(document.get("background", ""))
-    return Scene(colours, None if background in ("", "~", "null") else read_image(path.parent / background))
+    return HueScene(colours, None if background in ("", "~", "null") else read_image(path.parent / background))
 
 
 def _known(entry: Any, keys: list[str]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -11,37 +10,30 @@ import numpy as np
 from ..core import geometry
 from ..core.errors import InputError
 from ..core.gripper import TRACK_RANGE
-from ..perception.scene import unpack
+from ..perception.images import unpack
+from ..perception.interface import Perception
+from ..perception.methods import METHODS
 from ..skill.model import ActionModel, PerceptualModel, Skill
 from ..skill.monitor import Monitor
 from . import documents
 from .files import naming
+from .migrations import skill_to_2
+
+KIND = documents.Kind("skill", [skill_to_2])
+documents.store_by_method(Perception, METHODS)
 
 
-def _describe_anchors(document: dict[str, Any]) -> None:
-    """Format 1 did not say whether an object was taught with an orientation. One that came live is taken to be."""
-    if action := document.get("action"):
-        tracked = action.pop("tracked")
-        action["anchors"] = {
-            name: {
-                "up": up,
-                "tracked": str(name in tracked),
-                "orientation": "required" if name in tracked else "optional",
-            }
-            for name, up in action.pop("up").items()
-        }
+def save_skill(path: Path | str, skill: Skill) -> None:
+    """Writes a skill for `load_skill` and the nodes. A file that is there is replaced, whole or not at all."""
+    documents.save(Path(path), KIND, skill)
 
 
-KIND = documents.Kind("skill", [_describe_anchors])
+def load_skill(path: Path | str) -> Skill:
+    """Reads a skill that `skill learn` or `save_skill` wrote, in this release or an earlier one.
 
-
-def save_skill(path: Path, skill: Skill) -> None:
-    documents.save(path, KIND, skill)
-
-
-def load_skill(path: Path) -> Skill:
-    """The model is run once, so that a damaged one fails here and not beside a moving arm."""
-    skill = documents.load(path, KIND, Skill)
+    Raises InputError if it is damaged. It is run once, so that this shows here and not beside a moving arm.
+    """
+    skill = documents.load(Path(path), KIND, Skill)
     try:
         if not (skill.perceptual or skill.action):
             raise ValueError("it has neither a monitor nor a motion")
@@ -55,18 +47,16 @@ def load_skill(path: Path) -> Skill:
 
 
 def _check_perceptual(model: PerceptualModel) -> None:
-    if len(model.states) < 2 or not model.perception.objects:
+    if len(model.states) < 2 or not model.perception.sizes:
         raise ValueError("its monitor needs an object and two states")
     for constraint in (model.start, model.goal, *(state.constraint for state in model.states)):
         if not ((constraint.tolerance > 0).all() and constraint.binds.any()):
             raise ValueError("a state has a tolerance that is not positive, or binds nothing")
     if np.isnan(model.goal.mean).all():
         raise ValueError("its goal holds no number")
-    if unknown := {state.role for state in model.states} - {"initial", "sub-goal", "on the way", "goal"}:
-        raise ValueError(f"'{min(unknown)}' is no role of a state")
     view, monitor = model.perception.view, Monitor(model)
     monitor.add(cv2.resize(unpack(view.picture), view.size))
-    monitor.sequence.verdict()
+    monitor.verdict()
 
 
 def _check_action(action: ActionModel) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..core.errors import InputError, listing
 from .files import check_input
 
-MOST_MEGABYTES = 1000
+MAX_MEGABYTES = 1000
 _TITLE_ROWS = 20
 _UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _FORMULA = ("=", "+", "-", "@")
@@ -24,7 +24,7 @@ class Table:
     """The named columns of a file, under any separator and letter case, below any title."""
 
     def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
-        check_input(path, MOST_MEGABYTES)
+        check_input(path, MAX_MEGABYTES)
         self._path, self._marks = path, set[str]()
         self._header_line, self._separator, header = self._find_header(required)
         names = [_column_name(cell) for cell in header]

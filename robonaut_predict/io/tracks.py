@@ -13,15 +13,15 @@ from ..core import geometry
 from ..core.errors import InputError
 from ..core.freshness import TIME_JUMP
 from ..core.geometry import HIDDEN
-from ..core.targets import MOST_TARGETS, Target
+from ..core.targets import MAX_TARGETS, Target
 from ..core.types import Array
 from ..intent.data.trials import NO_REACH, Track
-from ..intent.resampling import LONGEST_GAP
+from ..intent.resampling import MAX_GAP
 from .files import naming
 from .tables import Table, to_csv
 
 POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
-FASTEST = 10.0
+MAX_SPEED = 10.0
 """Metres a second. A track that is often faster is not in metres."""
 
 
@@ -29,8 +29,12 @@ STUCK = 0.05
 """Metres that the hand may move under one stamp, as with a simulator's coarse clock."""
 
 
-def read_track(path: Path) -> Track:
-    """The rows as they are, broken ones included."""
+def read_track(path: Path | str) -> Track:
+    """Reads a CSV file with the columns t, x, y, z, and optionally qx, qy, qz, qw and gripper. Raises InputError.
+
+    Rows are kept as they are, broken ones included: `Predictor.feed` drops and counts those.
+    """
+    path = Path(path)
     with naming(path):
         table = Table(path, ("t", *POSITION), (*QUATERNION, "gripper"))
         _check_quaternion(table)
@@ -57,7 +61,7 @@ def mend_times(times: Array) -> Array:
     times[rows[1:-1][wild]] = np.nan
     rows = np.flatnonzero(np.isfinite(times))
     steps = np.diff(times[rows])
-    times[rows[1:]] += np.cumsum(np.where(steps < -TIME_JUMP, 2 * LONGEST_GAP - steps, 0))
+    times[rows[1:]] += np.cumsum(np.where(steps < -TIME_JUMP, 2 * MAX_GAP - steps, 0))
     return times
 
 
@@ -110,7 +114,7 @@ def check_speed(track: Track) -> None:
     poses, times = track.poses[::every], track.times[::every]
     if (
         len(times) > 2
-        and (speed := np.percentile(geometry.distance(poses[1:], poses[:-1]) / np.diff(times), 85)) > FASTEST
+        and (speed := np.percentile(geometry.distance(poses[1:], poses[:-1]) / np.diff(times), 85)) > MAX_SPEED
     ):
         raise InputError(f"the hand moves at {speed:.0f} m/s: x, y and z must be in metres, not millimetres")
 
@@ -127,7 +131,9 @@ def track_csv(track: Track) -> str:
     return to_csv(header, np.round(np.column_stack(columns), 6).tolist())
 
 
-def read_targets(path: Path) -> list[Target]:
+def read_targets(path: Path | str) -> list[Target]:
+    """Reads a CSV file with the columns label, x, y, z. Raises InputError."""
+    path = Path(path)
     targets: dict[str, Target] = {}
     with naming(path):
         table = Table(path, ("label", *POSITION), (*QUATERNION, "frame", "skill"))
@@ -136,8 +142,8 @@ def read_targets(path: Path) -> list[Target]:
             label = row["label"]
             if label.lower() in ("", NO_REACH) or label in targets:
                 raise InputError(f"line {line}: the label '{label}' is empty, used twice, or reserved for no reach")
-            if len(targets) == MOST_TARGETS:
-                raise InputError(f"has more than the limit of {MOST_TARGETS} targets")
+            if len(targets) == MAX_TARGETS:
+                raise InputError(f"has more than the limit of {MAX_TARGETS} targets")
             targets[label] = Target(
                 label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", "")
             )

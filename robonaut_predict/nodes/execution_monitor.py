@@ -23,14 +23,15 @@ from ..io.skill_model import load_skills
 from ..msg import KeyframeEvent, KeyframeScore
 from ..msg import Verdict as VerdictMessage
 from ..perception.feed import Request
-from ..perception.scene import fit, working_size
+from ..perception.images import fit, working_size
 from ..report.pictures import overlay
 from ..skill.matching import RunTimeline
 from ..skill.model import PerceptualModel
-from ..skill.monitor import Monitor, Score, Verdict
-from ..skill.runs import MOST_KEYFRAMES, Keyframe, RunInfo
+from ..skill.monitor import Monitor
+from ..skill.runs import MAX_KEYFRAMES, Keyframe, RunInfo
+from ..skill.verdicts import Outcome, Score, Verdict
 from .support import conversions, qos
-from .support.base import BaseNode, run
+from .support.base import BaseNode, run_node
 from .support.camera import Camera
 from .support.heartbeat import join_peers
 from .support.markers import BLUE, ORANGE, ROWS, WHITE, Canvas
@@ -41,10 +42,10 @@ SHOWN = 15.0
 
 
 @dataclass
-class Watched:
+class MonitoredRun:
     start: KeyframeEvent
     monitor: Monitor | None
-    blind: str = ""
+    problem: str = ""
     """Why there is no monitor."""
     frames: list[tuple[float, Array | None, str]] = field(default_factory=list)
     """Each keyframe's stamp, image, and the reason if it has none."""
@@ -73,7 +74,7 @@ class ExecutionMonitor(BaseNode):
         self._waiting: deque[tuple[KeyframeEvent, Request | None]] = deque()
         self._timeline = "", RunTimeline()
         """That of the newest run, and its id. Events are judged as they come, and handled later."""
-        self._run: Watched | None = None
+        self._run: MonitoredRun | None = None
         self._shown: tuple[list[Score], Verdict | None, float] = [], None, 0.0
         self._frame = ""
         self.create_subscription(KeyframeEvent, "keyframe_events", self._receive, qos.EVENTS)
@@ -85,15 +86,15 @@ class ExecutionMonitor(BaseNode):
             self._end(self._run, conversions.header(self.seconds()), stopped=True)
 
     def _receive(self, event: KeyframeEvent) -> None:
-        (run_id, timeline), stamp = self._timeline, seconds_of(event.header.stamp) or self.seconds()
-        if event.run_id == run_id and timeline.repeats(event.event, stamp):
+        (run_id, timeline), stamp = self._timeline, seconds_of(event.header.stamp)
+        if stamp and event.run_id == run_id and timeline.repeats(event.event, stamp):
             return
         if event.event == KeyframeEvent.START or event.run_id != run_id:
             timeline = RunTimeline()
         if event.event == KeyframeEvent.START or not (self._run or self._waiting):
             self._timeline = event.run_id, timeline
         self._camera.poll()
-        self._waiting.append((event, timeline.add(event.event, stamp, self._camera.feed)))
+        self._waiting.append((event, timeline.add(event.event, stamp or self.seconds(), self._camera.feed)))
         self._work()
 
     def _work(self) -> None:
@@ -108,26 +109,26 @@ class ExecutionMonitor(BaseNode):
         self._retry.cancel()
 
     def _handle(self, event: KeyframeEvent, request: Request | None) -> None:
-        watched = self._run
-        if event.event == KeyframeEvent.START or not watched or watched.start.run_id != event.run_id:
-            if watched and event.event != KeyframeEvent.START:
+        run = self._run
+        if event.event == KeyframeEvent.START or not run or run.start.run_id != event.run_id:
+            if run and event.event != KeyframeEvent.START:
                 return  # a stray event must not end the run that is under way
-            if watched:
-                self._end(watched, event.header, stopped=True)
-            model, blind = self._model(event)
-            self._run = watched = Watched(event, Monitor(model) if model else None, blind)
+            if run:
+                self._end(run, event.header, stopped=True)
+            model, problem = self._model(event)
+            self._run = run = MonitoredRun(event, Monitor(model) if model else None, problem)
             self._frame, self._shown = event.header.frame_id, ([], None, np.inf)
-        watched.heard = time.monotonic()
+        run.heard = time.monotonic()
         if duplicate := self._peers.duplicate():
-            watched.monitor, watched.blind = None, duplicate
+            run.monitor, run.problem = None, duplicate
         if request:
-            self._score(watched, event, request)
-        elif event.event == KeyframeEvent.UNDO and watched.monitor:
-            del watched.frames[-1:]
-            watched.monitor = Monitor(watched.monitor.model)
-            self._shown = [watched.monitor.add(*frame[1:]) for frame in watched.frames], None, np.inf
+            self._score(run, event, request)
+        elif event.event == KeyframeEvent.UNDO and run.monitor:
+            del run.frames[-1:]
+            run.monitor = Monitor(run.monitor.model)
+            self._shown = [run.monitor.add(*frame[1:]) for frame in run.frames], None, np.inf
         elif event.event in (KeyframeEvent.FINISH, KeyframeEvent.ABORT):
-            self._end(watched, event.header, stopped=event.event == KeyframeEvent.ABORT)
+            self._end(run, event.header, stopped=event.event == KeyframeEvent.ABORT)
 
     def _model(self, event: KeyframeEvent) -> tuple[PerceptualModel | None, str]:
         if event.event != KeyframeEvent.START:
@@ -136,34 +137,28 @@ class ExecutionMonitor(BaseNode):
             return next(iter(self._models.values())), ""
         return self._models.get(event.skill), f"the skill '{event.skill}' is not one of {listing(self._models)}"
 
-    def _score(self, watched: Watched, event: KeyframeEvent, request: Request) -> None:
+    def _score(self, run: MonitoredRun, event: KeyframeEvent, request: Request) -> None:
         stamp, image, missing = request.stamp, None, ""
         try:
             stamp, image = self._camera.feed.image(request)
             image = fit(image, working_size(image))
         except InputError as error:
             missing = str(error)
-        if len(watched.frames) == MOST_KEYFRAMES:
-            watched.monitor, watched.blind = None, f"the run has more than {MOST_KEYFRAMES} keyframes"
+        if len(run.frames) == MAX_KEYFRAMES:
+            run.monitor, run.problem = None, f"the run has more than {MAX_KEYFRAMES} keyframes"
         else:
-            watched.frames.append((stamp, image, missing))
-        score = (
-            watched.monitor.add(image, missing)
-            if watched.monitor
-            else Score(len(watched.frames), 0, np.nan, watched.blind)
-        )
+            run.frames.append((stamp, image, missing))
+        score = run.monitor.add(image, missing) if run.monitor else Score(len(run.frames), 0, np.nan, run.problem)
         self._shown[0].append(score)
-        self._show(watched, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
-        self._scores.publish(
-            KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **watched.names)
-        )
+        self._show(run, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
+        self._scores.publish(KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **run.names))
 
-    def _end(self, watched: Watched, header: Any, stopped: bool) -> None:
+    def _end(self, run: MonitoredRun, header: Any, stopped: bool) -> None:
         self._run = None
-        verdict = watched.monitor.sequence.verdict(stopped) if watched.monitor else Verdict("unknown", watched.blind)
-        saved = self._save(watched, stopped) if verdict.verdict != "success" and watched.frames else ""
+        verdict = run.monitor.verdict(stopped) if run.monitor else Verdict(Outcome.UNKNOWN, run.problem)
+        saved = self._save(run, stopped) if verdict.verdict != Outcome.SUCCESS and run.frames else ""
         self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
-        self._show(watched, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == "success", not stopped)
+        self._show(run, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == Outcome.SUCCESS, not stopped)
         self._verdicts.publish(
             VerdictMessage(
                 header=header,
@@ -171,20 +166,20 @@ class ExecutionMonitor(BaseNode):
                 saved_run=saved,
                 keyframe=verdict.keyframe,
                 reason=verdict.reason,
-                **watched.names,
+                **run.names,
             )
         )
-        self.get_logger().info(f"{watched.start.run_id}: {verdict.verdict}: {verdict.reason}")
+        self.get_logger().info(f"{run.start.run_id}: {verdict.verdict}: {verdict.reason}")
 
-    def _save(self, watched: Watched, stopped: bool) -> str:
+    def _save(self, run: MonitoredRun, stopped: bool) -> str:
         if not self._options.failed_runs:
             return ""
         try:
             writer = RunWriter(
                 Path(self._options.failed_runs).expanduser().absolute(),
-                RunInfo(watched.start.skill, watched.start.target),
+                RunInfo(run.start.skill, run.start.target),
             )
-            for stamp, image, _ in watched.frames:
+            for stamp, image, _ in run.frames:
                 writer.add(Keyframe(stamp), image)
                 self._alive.publish(Empty())
             if not stopped:
@@ -201,11 +196,11 @@ class ExecutionMonitor(BaseNode):
             self._end(self._run, conversions.header(self.seconds()), stopped=True)
         self._draw()
 
-    def _show(self, watched: Watched, text: str, good: bool, final: bool = False) -> None:
+    def _show(self, run: MonitoredRun, text: str, good: bool, final: bool = False) -> None:
         """Call before publishing the result. In Fast DDS's shared memory, an image can overwrite the message
         before it, which is then sent again up to 3 s later."""
-        if watched.monitor and self._overlay.get_subscription_count():
-            self._overlay.publish(conversions.image(overlay(watched.monitor, text, good, final), self.seconds()))
+        if run.monitor and self._overlay.get_subscription_count():
+            self._overlay.publish(conversions.image(overlay(run.monitor, text, good, final), self.seconds()))
         self._draw()
 
     def _draw(self) -> None:
@@ -221,7 +216,9 @@ class ExecutionMonitor(BaseNode):
                 )
             reason = verdict.reason if verdict else next((score.reason for score in scores if score.reason), "")
             if verdict:
-                canvas.row("verdict", verdict.verdict.upper(), BLUE if verdict.verdict == "success" else ORANGE, 0.05)
+                canvas.row(
+                    "verdict", verdict.verdict.upper(), BLUE if verdict.verdict == Outcome.SUCCESS else ORANGE, 0.05
+                )
             canvas.row("reason", "\n".join(textwrap.wrap(reason, 70, max_lines=2)), WHITE, 0.024)
         if self._camera.watchdog.stale:
             canvas.row("camera", f"NO CAMERA: {self._camera.watchdog.silence}", ORANGE)
@@ -229,4 +226,4 @@ class ExecutionMonitor(BaseNode):
 
 
 def main() -> int:
-    return run(ExecutionMonitor)
+    return run_node(ExecutionMonitor)

@@ -25,7 +25,7 @@ from ..msg import IntentAlarm, IntentBelief
 from ..srv import Confirm
 from .support import conversions, qos
 from .support.actions import Pending
-from .support.base import BaseNode, answer, run
+from .support.base import BaseNode, answer, run_node
 from .support.control_display import ControlDisplay
 from .support.grip_relay import GripRelay
 from .support.heartbeat import join_peers
@@ -41,7 +41,7 @@ class _SkillGoal(Pending):
             return "the executor is busy", False
         if result.error_code:
             return f"stopped: {result.error_message}", result.error_code != result.CANCELLED
-        return conversions.VERDICT_NAMES[result.verdict.verdict], False
+        return conversions.OUTCOMES[result.verdict.verdict], False
 
 
 class Handover(BaseNode):
@@ -145,4 +145,4 @@ def _stamp(message: Any) -> float:
 
 
 def main() -> int:
-    return run(Handover)
+    return run_node(Handover)

@@ -14,12 +14,13 @@ from ..core.errors import InputError, listing
 from ..core.freshness import Watchdog
 from ..core.options import WorldSettings
 from ..core.types import Array
-from ..intent.resampling import LONGEST_GAP
+from ..intent.predictor import EventKind
+from ..intent.resampling import MAX_GAP
 from ..intent.session import Session
 from ..io.intent_model import load_intent_model
 from ..msg import IntentAlarm, IntentBelief
 from .support import conversions, qos
-from .support.base import BaseNode, run
+from .support.base import BaseNode, run_node
 from .support.inputs import Inputs, targets_file
 from .support.markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
 from .support.parameters import PredictorParameters
@@ -42,7 +43,7 @@ class IntentPredictor(BaseNode):
         # The predictor has its own rules for stamps, the same live and offline. These only notice silence.
         self._poses = self.watchdog("/tf" if world.settings.ee_frame else "ee_pose", timeout)
         self._gripper, self._gripper_reading = self.watchdog("gripper", timeout, required=False), world.gripper
-        self._stamp, self._steps = 0.0, Watchdog("", max(LONGEST_GAP, timeout), self.clock)
+        self._stamp, self._steps = 0.0, Watchdog("", max(MAX_GAP, timeout), self.clock)
         self.checks.append(lambda: self._session.gripper.problem)
         self._alarms = self.create_publisher(IntentAlarm, "intent/alarm", qos.EVENTS)
         self._belief = self.create_publisher(IntentBelief, "intent/belief", qos.STATE)
@@ -105,7 +106,7 @@ class IntentPredictor(BaseNode):
                 IntentAlarm(
                     header=conversions.header(event.time, self._session.world.frame),
                     target=event.target,
-                    event=IntentAlarm.ALARM if event.event == "alarm" else IntentAlarm.RETRACT,
+                    event=IntentAlarm.ALARM if event.event == EventKind.ALARM else IntentAlarm.RETRACT,
                     confidence=event.confidence,
                     time_to_grasp=event.time_to_grasp,
                 )
@@ -153,4 +154,4 @@ class IntentPredictor(BaseNode):
 
 
 def main() -> int:
-    return run(IntentPredictor)
+    return run_node(IntentPredictor)

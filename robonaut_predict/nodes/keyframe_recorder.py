@@ -20,11 +20,11 @@ from ..io.files import write_whole
 from ..io.runs import RunWriter
 from ..msg import KeyframeEvent
 from ..perception.feed import AGREE, MAX_OFFSET, Request
-from ..perception.scene import pack
+from ..perception.images import pack
 from ..skill.matching import pose_row
 from ..skill.runs import Keyframe, RunInfo
 from .support import conversions, qos
-from .support.base import BaseNode, run
+from .support.base import BaseNode, run_node
 from .support.camera import Camera
 from .support.inputs import RobotInputs, targets_file
 from .support.parameters import RecordingParameters
@@ -34,7 +34,7 @@ NEXT_FRAME = 0.25
 NEXT_POSE = 0.1
 GRIPPER_WAIT = 3.0
 """Seconds to wait for fingers that are still moving. Some drivers report success long before they stop."""
-TRAJECTORY_STEP, LONGEST_TRAJECTORY = 0.02, 30_000
+TRAJECTORY_STEP, MAX_TRAJECTORY_ROWS = 0.02, 30_000
 
 
 class KeyframeRecorder(BaseNode):
@@ -147,7 +147,7 @@ class KeyframeRecorder(BaseNode):
             if not rows or stamp >= rows[-1][0] + TRAJECTORY_STEP:
                 known = not gripper.problem
                 rows.append((stamp, *pose, gripper.opening if known else rows[-1][8] if rows else np.nan))
-        if len(rows) > LONGEST_TRAJECTORY:
+        if len(rows) > MAX_TRAJECTORY_ROWS:
             del rows[1:-1:2]
 
     def _wait(self, done: Callable[[], object], seconds: float) -> None:
@@ -220,4 +220,4 @@ class KeyframeRecorder(BaseNode):
 
 
 def main() -> int:
-    return run(KeyframeRecorder)
+    return run_node(KeyframeRecorder)

@@ -19,9 +19,9 @@ from ..sim.scene import FINGER_TRAVEL, TARGETS
 from ..sim.tabletop import Tabletop
 from ..sim.trials import TICK, Disturbance
 from .support import conversions, qos
-from .support.base import BaseNode, run
+from .support.base import BaseNode, run_node
 from .support.markers import Canvas
-from .support.parameters import EpisodeParameters, SimulatorParameters
+from .support.parameters import LayoutParameters, SimulatorParameters
 
 FRAME = "world"
 TAG_EVERY = 4
@@ -33,7 +33,7 @@ class Simulator(BaseNode):
         self._options = parameters = self.settings(SimulatorParameters, changeable=True)
         self.table, self._ticks = Tabletop(parameters.seed), 0
         self._disturbance = Disturbance(
-            self.table, self.settings(EpisodeParameters, changeable=True).disturbed_skill, ""
+            self.table, self.settings(LayoutParameters, changeable=True).disturbed_skill, ""
         )
         self.table.look()
         self._tool = geometry.make_pose((0, 0, -parameters.tool_offset))
@@ -76,7 +76,7 @@ class Simulator(BaseNode):
 
     def _reset(self) -> str:
         """Lays the table anew from the present parameters."""
-        self._options, episode = self.settings(SimulatorParameters), self.settings(EpisodeParameters)
+        self._options, episode = self.settings(SimulatorParameters), self.settings(LayoutParameters)
         self._timer.timer_period_ns = int(1e9 * TICK / self._options.speed)
         self.table.reset(self._options.seed)
         self.table.teacher_side = episode.teacher_side
@@ -126,4 +126,4 @@ class Simulator(BaseNode):
 
 
 def main() -> int:
-    return run(Simulator)
+    return run_node(Simulator)

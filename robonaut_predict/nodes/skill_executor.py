@@ -19,7 +19,7 @@ from ..msg import Verdict
 from ..skill.execution import ErrorCode, Execution, Goal, Stop
 from ..skill.options import Limits
 from .support import qos
-from .support.base import BaseNode, run
+from .support.base import BaseNode, run_node
 from .support.markers import BLUE, GREY, Canvas, faded
 from .support.parameters import ExecutorParameters, SkillsParameters
 from .support.robot import RosRobot
@@ -162,4 +162,4 @@ class SkillExecutor(BaseNode):
 
 
 def main() -> int:
-    return run(SkillExecutor)
+    return run_node(SkillExecutor)

@@ -11,10 +11,9 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.types import Array
-from .scene import fit, pack, unpack
+from .images import fit, pack, unpack
 
-FEWEST_LANDMARKS = 6
-_MOVED = 0.008  # of the image's width
+MIN_LANDMARKS = 6
 _PATCH = (11, 11)
 _LEVELS = np.arange(256.0)[:, None]
 
@@ -27,13 +26,17 @@ class View:
     """What usually was in view, at half that size."""
     landmarks: Array
     """(N, 2) corners in `picture` that stayed where they were all through teaching."""
+    max_shift: float = 0.008
+    """A landmark has moved beyond this share of the image's width."""
+    min_still: float = 0.15
+    """The camera has moved if under this share of the landmarks are in place."""
 
     def normalise(self, image: Array) -> Array:
         """The image at the working size and in the taught light. Raises InputError if it cannot be trusted."""
         image = self.balance(image)
         if self.watched:
             still, shift = self._track(image)
-            if still.sum() < max(2, 0.15 * len(still)):
+            if still.sum() < max(2, self.min_still * len(still)):
                 by = f" by about {shift:.0f} px" if shift else ""
                 raise InputError(f"the camera has moved{by} since teaching, or is covered")
         return image
@@ -41,7 +44,7 @@ class View:
     @property
     def watched(self) -> bool:
         """Whether the view has enough detail to notice a moved camera."""
-        return len(self.landmarks) >= FEWEST_LANDMARKS
+        return len(self.landmarks) >= MIN_LANDMARKS
 
     def balance(self, image: Array) -> Array:
         image = fit(image, self.size)
@@ -81,7 +84,7 @@ class View:
         )
         shifts = 2 * np.linalg.norm(found - points, axis=1)
         ok = np.where(ok, error, np.float32(np.inf)).ravel() < 0.7 * self._contrast
-        return ok & (shifts < _MOVED * self.size[0]), float(np.median(shifts[ok])) if ok.mean() > 0.5 else 0.0
+        return ok & (shifts < self.max_shift * self.size[0]), float(np.median(shifts[ok])) if ok.mean() > 0.5 else 0.0
 
 
 def _detail(grey: Array) -> Array:

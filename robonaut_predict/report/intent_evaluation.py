@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..intent.evaluation.comparison import Evaluation, Result
-from ..intent.evaluation.scoring import summarise
+from ..intent.evaluation.scoring import Detection, summarise
 from .intent_tables import results_table, seconds
 from .page import COLOURS, Page, figure, plain
 
-_MOST_TRACKS = 150
+_MAX_TRACKS = 150
 
 
 def evaluation_page(name: str, evaluation: Evaluation) -> str:
@@ -45,7 +45,9 @@ def evaluation_page(name: str, evaluation: Evaluation) -> str:
     page.plot(plots, "Tracks with their alarms")
 
     page.heading(f"The worst trials for {method}")
-    worst = sorted(zip(main.outcomes, main.said), key=lambda pair: (pair[0].kind != "false", -pair[0].elapsed))[:15]
+    worst = sorted(zip(main.outcomes, main.said), key=lambda pair: (pair[0].kind != Detection.FALSE, -pair[0].elapsed))[
+        :15
+    ]
     page.table(
         [
             ["file", "operator", "target", "outcome", "alarm for", "at", "of"],
@@ -109,7 +111,9 @@ def _calibration(axes: Axes, result: Result) -> None:
 
 def _tracks(axes: Axes, result: Result) -> None:
     order = np.random.default_rng(0).permutation(len(result.outcomes))
-    shown = [outcome for i, outcome in zip(order, result.outcomes) if i < _MOST_TRACKS or outcome.kind == "false"]
+    shown = [
+        outcome for i, outcome in zip(order, result.outcomes) if i < _MAX_TRACKS or outcome.kind == Detection.FALSE
+    ]
     points = np.concatenate([outcome.trial.track.poses[:, :3] for outcome in shown])
     plane = np.linalg.eigh(np.cov(points.T))[1][:, :0:-1]
     labels = sorted({outcome.trial.label for outcome in shown})
@@ -117,14 +121,14 @@ def _tracks(axes: Axes, result: Result) -> None:
         track, colour = outcome.trial.track, COLOURS[labels.index(outcome.trial.label) % len(COLOURS)]
         flat = (track.poses[:, :3] - points.mean(0)) @ plane
         axes.plot(*flat.T, color=colour, linewidth=0.6, alpha=0.4)
-        if outcome.kind != "missed":
+        if outcome.kind != Detection.MISSED:
             at = flat[min(int(np.searchsorted(track.times, track.times[0] + outcome.time)), len(flat) - 1)]
             axes.plot(
                 *at,
-                "X" if outcome.kind == "false" else "o",
+                "X" if outcome.kind == Detection.FALSE else "o",
                 color=colour,
                 markeredgecolor="black",
-                markersize=12 if outcome.kind == "false" else 4,
+                markersize=12 if outcome.kind == Detection.FALSE else 4,
                 markeredgewidth=0.5,
                 zorder=3,
             )

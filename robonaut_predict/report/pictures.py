@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from ..core.types import Array
+from ..perception.hue.colour import Colour
 from ..perception.hue.picking import candidates
-from ..perception.scene import Colour, fit, unpack, working_size
+from ..perception.images import fit, unpack, working_size
 from ..skill.monitor import Monitor
 from ..skill.monitoring.constraints import Constraint
-from ..skill.monitoring.features import Feature, Layout
+from ..skill.monitoring.features import Feature, FeatureIndex
 
 WHITE, GREY, GOOD, BAD = (255, 255, 255), (170, 170, 170), (178, 114, 0), (0, 120, 230)
 """BGR. Good is blue and bad is orange, so that nobody needs to tell red from green."""
@@ -55,11 +56,11 @@ def scene_preview(image: Array, colours: dict[str, Colour]) -> Array:
     return cv2.resize(picture, image.shape[1::-1])
 
 
-def draw_expected(image: Array, layout: Layout, constraint: Constraint, origins: Mapping[int, Array]) -> None:
+def draw_expected(image: Array, index: FeatureIndex, constraint: Constraint, origins: Mapping[int, Array]) -> None:
     """Circles where each object's centre may be, by its tightest constraint. `origins` are where objects started."""
-    for i, name in enumerate(layout.names):
-        frames = {layout.features.index(Feature("place", (i,))): np.zeros(2)}
-        frames |= {layout.features.index(Feature("travel", (i, j))): origin for j, origin in origins.items()}
+    for i, name in enumerate(index.names):
+        frames = {index.features.index(Feature("place", (i,))): np.zeros(2)}
+        frames |= {index.features.index(Feature("travel", (i, j))): origin for j, origin in origins.items()}
         tightest = min(frames, key=lambda feature: (-constraint.binds[feature], constraint.tolerance[feature]))
         centre, radius = frames[tightest] + constraint.mean[tightest], constraint.tolerance[tightest]
         if not np.isnan(centre[0]):
@@ -76,8 +77,8 @@ def overlay(monitor: Monitor, text: str, good: bool, final: bool = False) -> Arr
     seen = np.zeros((size[1], size[0], 3), np.uint8) if monitor.image is None else cv2.resize(monitor.image, size)
     expected = cv2.resize(unpack(model.states[step - 1].picture), size)
     constraint = model.goal if final else model.states[step - 1].constraint
-    cv2.polylines(seen, [sighting.blob.outline for sighting in monitor.sightings if sighting], True, (0, 255, 255), 2)
-    draw_expected(seen, model.layout, constraint, {i: first.place for i, first in monitor.firsts.items()})
+    cv2.polylines(seen, [sighting.outline for sighting in monitor.sightings if sighting], True, (0, 255, 255), 2)
+    draw_expected(seen, model.index, constraint, {i: first.place for i, first in monitor.firsts.items()})
     label(seen, "seen, with where it should be", (6, 22), 0.7)
     label(expected, f"taught: step {step}, {model.states[step - 1].role}", (6, 22), 0.7)
     banner = np.full((84, 2 * size[0], 3), GOOD if good else BAD, np.uint8)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import cv2
 
-from ..perception.scene import pack, unpack
-from ..skill.model import Skill
+from ..perception.images import pack, unpack
+from ..skill.model import Role, Skill
 from .page import Page
 from .pictures import draw_expected
 from .skill_tables import skill_tables, summary
@@ -33,8 +33,8 @@ def add_states(page: Page, skill: Skill) -> None:
         image = cv2.resize(unpack(state.picture), model.perception.view.size)
         draw_expected(
             image,
-            model.layout,
-            {"initial": model.start, "goal": model.goal}.get(state.role, state.constraint),
+            model.index,
+            {Role.INITIAL: model.start, Role.GOAL: model.goal}.get(state.role, state.constraint),
             dict(enumerate(state.origins)),
         )
         onward = ", ".join(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..skill.model import Skill
 from ..skill.monitoring.constraints import Constraint
-from ..skill.monitoring.features import Layout
+from ..skill.monitoring.features import FeatureIndex
 
 Rows = list[list[str]]
 
@@ -35,7 +35,7 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
         ]
         tables["Constraints: hard ones allow under an object's size, and loose ones over three"] = [
             ["state", "object", "feature", "expected (px)", "within (px)", "constraint"],
-            *(row for name, constraint in steps for row in _constraint_rows(model.layout, name, constraint)),
+            *(row for name, constraint in steps for row in _constraint_rows(model.index, name, constraint)),
         ]
     if action := skill.action:
         tables["Motion"] = [
@@ -55,12 +55,12 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
     return tables
 
 
-def _constraint_rows(layout: Layout, state: str, constraint: Constraint) -> Rows:
+def _constraint_rows(index: FeatureIndex, state: str, constraint: Constraint) -> Rows:
     """One for each feature that binds. Travel says nothing at the start, where it is zero by definition."""
     rows = []
     tolerances = np.where(constraint.binds, constraint.tolerance, np.inf)
-    for (kind, objects), mean, tolerance, scale in zip(layout.features, constraint.mean, tolerances, layout.scale):
-        name, other = layout.names[objects[0]], layout.names[objects[-1]]
+    for (kind, objects), mean, tolerance, scale in zip(index.features, constraint.mean, tolerances, index.scale):
+        name, other = index.names[objects[0]], index.names[objects[-1]]
         what = {
             "place": "place in the image",
             "size": "size",

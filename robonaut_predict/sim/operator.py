@@ -147,15 +147,15 @@ def simulate_shift(
 
     while spans[-1].end < seconds:
         do("rest", operator.rest(parts[-1][-1], rng.uniform(2, 15), rng))
-        story = rng.choice(["reach", "turn", "wander"], p=[0.5, 0.2, 0.3])
+        scenario = rng.choice(["reach", "turn", "wander"], p=[0.5, 0.2, 0.3])
         first, second = (targets[i] for i in rng.permutation(len(targets))[[0, -1]])
-        if story == "wander":
+        if scenario == "wander":
             for _ in range(2):
                 go("wander", near(home, 0.08, rng))
         else:
-            if story == "turn":
+            if scenario == "turn":
                 go("abandoned", geometry.oriented(first.pose), first.label, rng.uniform(0.5, 0.8))
-            if story == "reach" or rng.random() < 0.5:
+            if scenario == "reach" or rng.random() < 0.5:
                 go("reach", near(geometry.oriented(second.pose), 0.005, rng), second.label)
                 do("rest", operator.rest(parts[-1][-1], rng.uniform(1, 3), rng), opening=0.4)
         go("withdrawal", near(home, 0.03, rng))

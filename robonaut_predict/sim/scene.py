@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..perception.scene import Colour, Scene
+from ..perception.hue.colour import Colour
+from ..perception.hue.scene import HueScene
 
 WIDTH, HEIGHT = 640, 480
 FINGER_TRAVEL = 0.04
 SCENES = {
-    "close_box": Scene({"lid": Colour((195, 240), 0.45, 0.15), "box": Colour((40, 68), 0.55, 0.2)}),
-    "place_blocks": Scene({"red": Colour((345, 12), 0.55, 0.15), "green": Colour((100, 160), 0.45, 0.15)}),
+    "close_box": HueScene({"lid": Colour((195, 240), 0.45, 0.15), "box": Colour((40, 68), 0.55, 0.2)}),
+    "place_blocks": HueScene({"red": Colour((345, 12), 0.55, 0.15), "green": Colour((100, 160), 0.45, 0.15)}),
 }
 TARGETS = {"close_box": "box", "place_blocks": "red"}
 WORKSPACE = (0.1, -0.4, 0.0, 0.8, 0.4, 0.45)

@@ -18,9 +18,10 @@ from ..skill.execution import motion
 from ..skill.execution.execution import Execution, Goal
 from ..skill.execution.robot import MonitorReports
 from ..skill.model import Skill
-from ..skill.monitor import Monitor, Verdict
+from ..skill.monitor import Monitor
 from ..skill.options import Limits
 from ..skill.runs import Keyframe, Run, RunEvent, RunInfo
+from ..skill.verdicts import Outcome, Verdict
 from .scene import FINGER_TRAVEL, TARGETS, WORKSPACE
 from .tabletop import Tabletop
 from .teachers import Teacher
@@ -81,7 +82,7 @@ class Disturbance:
             table.data.joint(self._name).qvel[:3], self._kind = self._speed * self._direction, ""
 
 
-class Outcome(NamedTuple):
+class ExecutionResult(NamedTuple):
     worked: bool
     verdict: Verdict
     error: str
@@ -132,10 +133,10 @@ class _Robot:
             self.images.append(self._table.look())
             self.monitor.add_score("", self._monitor.add(self.images[-1]))
         elif event != RunEvent.START:
-            self.monitor.add_verdict("", self._monitor.sequence.verdict(stopped=event == RunEvent.ABORT))
+            self.monitor.add_verdict("", self._monitor.verdict(stopped=event == RunEvent.ABORT))
 
 
-def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> Outcome:
+def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> ExecutionResult:
     """Neither the monitor nor an empty gripper stops the arm here, so that the monitor alone is judged."""
     assert skill.action and skill.perceptual
     table.reset(seed)
@@ -148,9 +149,9 @@ def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> 
         table.advance(TICK)
         robot.sense()
     run = Run(f"run_{seed}", [Keyframe()] * len(robot.images), robot.images, RunInfo(stopped=bool(execution.error)))
-    return Outcome(
+    return ExecutionResult(
         table.worked(skill.name),
-        robot.monitor.verdict or Verdict("unknown", str(execution.error)),
+        robot.monitor.verdict or Verdict(Outcome.UNKNOWN, str(execution.error)),
         execution.error.code.name if execution.error else "",
         run,
     )

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 
 import numpy as np
 
 from ..core.geometry import IDENTITY
-from ..core.gripper import GripperRange
-from ..core.types import Array, ArrayWithNaN
-from ..perception.hue.tracker import Perception
+from ..core.gripper import CHANGE, GripperRange
+from ..core.types import Array, ArrayWithNaN, TextEnum
+from ..perception.interface import Perception
 from .monitoring.constraints import Constraint
-from .monitoring.features import Layout
+from .monitoring.features import FeatureIndex, ToleranceRules
+
+
+class Role(TextEnum):
+    INITIAL = "initial"
+    SUB_GOAL = "sub-goal"
+    ON_THE_WAY = "on the way"
+    """A run may pass it unseen."""
+    GOAL = "goal"
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    role: str
-    """"initial", "sub-goal", "on the way" (which a run may pass unseen) or "goal"."""
+    role: Role
     constraint: Constraint
     picture: bytes
     """A typical keyframe, as a small JPEG."""
@@ -36,10 +42,11 @@ class PerceptualModel:
     """The initial conditions, from the first keyframes alone."""
     goal: Constraint
     """From the last keyframes alone."""
+    rules: ToleranceRules = field(default_factory=ToleranceRules)
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.perception)
+    def index(self) -> FeatureIndex:
+        return FeatureIndex(self.perception, self.rules)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,7 @@ class Waypoint:
     gripper: float | None = None
 
 
-class Orientation(Enum):
+class Orientation(TextEnum):
     """What an execution does with an object's orientation."""
 
     REQUIRED = "required"
@@ -97,10 +104,14 @@ class ActionModel:
     """What stayed the same all along the trajectory parts."""
     gripper: GripperRange | None = None
     """That of the gripper which it was taught with, if known."""
+    gripper_change: float = CHANGE
+    """The change in opening between waypoints at which the gripper is worked."""
 
 
 @dataclass(frozen=True, eq=False)
 class Skill:
+    """A learned skill. `perceptual` judges runs, and `action` is its motion; it has one or both."""
+
     name: str
     perceptual: PerceptualModel | None = None
     action: ActionModel | None = None

@@ -10,6 +10,8 @@ from ..core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class LearnOptions(Settings):
+    """The options of `skill learn`, by the same names."""
+
     name: str = setting("", "the skill's name; empty takes the model file's")
     target: str = setting("", "the object that the motion is relative to; empty takes the recorded or nearest one")
     tip: str = setting("", "the TF name of the point whose poses were recorded, if the recorder was not told")

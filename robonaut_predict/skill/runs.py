@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from ..core.gripper import GripperRange
 from ..core.types import Array, ArrayWithNaN
 
-MOST_KEYFRAMES = 1000
+MAX_KEYFRAMES = 1000
 
 
 class RunEvent(IntEnum):
@@ -51,6 +51,8 @@ class RunInfo:
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A demonstration or an execution. `read_runs` reads them, and `from_images` makes one."""
+
     source: str
     keyframes: Sequence[Keyframe]
     images: Sequence[Array | None]
@@ -58,3 +60,9 @@ class Run:
     info: RunInfo = RunInfo()
     missing: dict[int, str] = field(default_factory=dict)
     """By index, why an image is missing, where that is known."""
+
+    @classmethod
+    def from_images(cls, images: Iterable[Array | None], source: str = "run") -> Run:
+        """From each keyframe's BGR image, in order. `source` names the run in messages."""
+        images = list(images)
+        return cls(source, [Keyframe()] * len(images), images)

@@ -12,11 +12,11 @@ from ...core.gripper import closed_flags
 from ...core.targets import Target
 from ...core.types import Array
 from ..options import ExtractOptions
-from ..resampling import LONGEST_GAP, resample
+from ..resampling import MAX_GAP, resample
 from .trials import NO_REACH, Track, Trial
 
 STEP = 0.02
-SHORTEST = 0.04
+MIN_REACH = 0.04
 """Metres that the hand must come nearer for a reach."""
 
 
@@ -48,14 +48,14 @@ def extract(recording: Recording, options: ExtractOptions, operator: str, name: 
     closed = None if track.gripper is None else closed_flags(track.gripper)
     closed = closed if closed is not None and closed.any() else None
     result.by_gripper = closed is not None
-    breaks = np.flatnonzero(np.diff(track.times) > LONGEST_GAP) + 1
+    breaks = np.flatnonzero(np.diff(track.times) > MAX_GAP) + 1
     for rows in np.split(np.arange(len(track.times)), breaks):
         if rows[0]:
             result.skipped.append((track.times[rows[0] - 1] - track.times[0], "a gap in the poses"))
         poses = resample(Track(track.times[rows], track.poses[rows]), STEP)
         times = track.times[rows[0]] + STEP * np.arange(len(poses))
         grip = None if closed is None else closed[np.searchsorted(track.times, times).clip(max=rows[-1])]
-        _Cutter(recording, options, Track(times, poses), result, operator, name).cut(grip)
+        _Segmenter(recording, options, Track(times, poses), result, operator, name).cut(grip)
     return result
 
 
@@ -64,7 +64,7 @@ def _spans(flags: Array) -> Iterator[tuple[int, int]]:
     return zip(edges[::2], edges[1::2])
 
 
-class _Cutter:
+class _Segmenter:
     """Works on one unbroken stretch, at even steps."""
 
     def __init__(
@@ -112,17 +112,17 @@ class _Cutter:
         nearest = distances[-1]
         start = 0
         for first, last in _spans(self._still[free : grasp + 1]):
-            if (last - first) * STEP >= self._options.pause and distances[last - 1] > nearest + 2 * SHORTEST:
+            if (last - first) * STEP >= self._options.pause and distances[last - 1] > nearest + 2 * MIN_REACH:
                 start = max(first, last - 10)
         back = distances[start:][::-1]
-        turned = np.flatnonzero(np.maximum.accumulate(back) - back > SHORTEST)
+        turned = np.flatnonzero(np.maximum.accumulate(back) - back > MIN_REACH)
         back = back[: turned[0]] if len(turned) else back
         start = grasp - int((back >= back.max() - 0.002).argmax())
         before = self._recording.targets_at(self._track.times[start])
         was = next((other for other in before if other.label == target.label), None)
-        if back.max() - nearest < SHORTEST:
+        if back.max() - nearest < MIN_REACH:
             self._skip(grasp, f"the hand was already at {target.label}")
-        elif was and geometry.distance(was.pose, target.pose) > SHORTEST:
+        elif was and geometry.distance(was.pose, target.pose) > MIN_REACH:
             self._skip(grasp, f"{target.label} moved during the reach, as if carried")
         else:
             self._keep(NO_REACH, free, start)
@@ -160,7 +160,7 @@ class _Cutter:
 
     def _closes_in(self, target: Target, now: int, later: int) -> bool:
         distances = self._distances(target, now, later + 1)
-        return bool(distances[-1] < distances[0] - 0.01 and distances.max() < distances[0] + SHORTEST)
+        return bool(distances[-1] < distances[0] - 0.01 and distances.max() < distances[0] + MIN_REACH)
 
     def _distances(self, target: Target, first: int, end: int) -> Array:
         return geometry.distance(self._track.poses[first:end], target.pose)

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core import geometry
+from ...core.gripper import GripperRange
 from ...core.targets import Target
 from ...core.types import Array
 
 NO_REACH = "none"
-MOST_FOLDS = 5
+MAX_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
+    """The hand's motion. A pose is x, y, z in metres and qx, qy, qz, qw, which are NaN without an orientation."""
+
     times: Array
     """(N,), rising."""
     poses: Array
@@ -35,6 +39,8 @@ class Track:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """One reach for the target `label`, or with the label "none", motion that is no reach."""
+
     name: str
     track: Track
     """It ends at the grasp."""
@@ -50,6 +56,16 @@ class Trial:
     @property
     def target(self) -> Target:
         return next(target for target in self.targets if target.label == self.label)
+
+
+class ReachData(NamedTuple):
+    """What `train_intent` learns from. `targets` are where the model expects them until it is told otherwise."""
+
+    trials: list[Trial]
+    targets: list[Target]
+    frame: str = ""
+    gripper: GripperRange | None = None
+    """That of the gripper's topic in the bags, if it was not the usual one."""
 
 
 def canonical(trials: Sequence[Trial]) -> list[Trial]:
@@ -73,9 +89,9 @@ def folds(trials: Sequence[Trial]) -> tuple[list[list[Trial]], str]:
     ordered = canonical(trials)
     operators = sorted({trial.operator for trial in ordered if trial.is_reach})
     if len(operators) > 1:
-        count = min(MOST_FOLDS, len(operators))
+        count = min(MAX_FOLDS, len(operators))
         fold = {operator: i % count for i, operator in enumerate(operators)}
         return [[trial for trial in ordered if fold.get(trial.operator, 0) == i] for i in range(count)], "operator"
     ordered.sort(key=lambda trial: not trial.is_reach)
-    count = min(MOST_FOLDS, sum(trial.is_reach for trial in ordered))
+    count = min(MAX_FOLDS, sum(trial.is_reach for trial in ordered))
     return [ordered[i::count] for i in range(count)], "trial"

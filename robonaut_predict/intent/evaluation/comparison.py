@@ -15,14 +15,14 @@ from ...core.targets import Target
 from ...core.types import Array, Progress, silent
 from ..data.screening import leak_warnings
 from ..data.trials import Trial, folds
-from ..latch import Evidence
+from ..methods.interface import Evidence
 from ..options import RECALLS, TrainOptions
 from ..task import measure
-from ..training.augmentation import Episode, EpisodeMaker
+from ..training.augmentation import Episode, EpisodeKind, EpisodeMaker
 from ..training.filter import leaders
 from ..training.thresholds import threshold_for, wrong_peak
 from ..training.train import train, trained_labels
-from .scoring import Outcome, judge, recall_all, summarise
+from .scoring import Detection, TrialResult, judge, recall_all, summarise
 
 BASELINE = "baseline"
 SWEEP = np.array([0.2, 0.4, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2])
@@ -33,10 +33,10 @@ SWEEP = np.array([0.2, 0.4, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2])
 class Result:
     """One method's held-out outcomes."""
 
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[TrialResult] = field(default_factory=list)
     said: list[str] = field(default_factory=list)
     """For each outcome, the target of its alarm, or ""."""
-    sweep: list[list[Outcome]] = field(default_factory=lambda: [[] for _ in SWEEP])
+    sweep: list[list[TrialResult]] = field(default_factory=lambda: [[] for _ in SWEEP])
     withdrawals: list[bool] = field(default_factory=list)
     """For each motion that is no reach, whether it raised an alarm."""
     confidence: list[Array] = field(default_factory=list)
@@ -113,15 +113,15 @@ def hold_out(
     result = Result()
     for episode, (score, holds, evidence) in zip(episodes, scored):
         outcome = judge(episode, score - threshold, holds)
-        if episode.kind != "reach":
-            result.withdrawals.append(outcome.kind == "false")
+        if episode.kind != EpisodeKind.REACH:
+            result.withdrawals.append(outcome.kind == Detection.FALSE)
             continue
         result.outcomes.append(outcome)
         names = labels or sorted(target.label for target in episode.trial.targets)
         result.said.append(names[outcome.said] if outcome.said >= 0 else "")
         for outcomes, factor in zip(result.sweep, SWEEP):
             outcomes.append(judge(episode, score - factor * threshold, holds))
-        if evidence and method == "filter" and outcome.kind == "right":
+        if evidence and method == "filter" and outcome.kind == Detection.RIGHT:
             left = episode.trial.track.duration - outcome.time
             result.timing_errors.append(evidence.time_to_grasp[outcome.step, outcome.said] - left)
     if method == "filter":

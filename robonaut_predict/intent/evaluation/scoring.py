@@ -7,17 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.types import Array
+from ...core.types import Array, TextEnum
 from ..data.trials import Trial
-from ..latch import Evidence, Latch
-from ..model import Recall
+from ..latch import Latch
+from ..methods.interface import Evidence, Recall
 from ..training.augmentation import Episode, batches
 
 
-class Outcome(NamedTuple):
+class Detection(TextEnum):
+    RIGHT = "right"
+    FALSE = "false"
+    """Any alarm for another target."""
+    MISSED = "missed"
+    QUIET = "quiet"
+    """No reach and no alarm."""
+
+
+class TrialResult(NamedTuple):
     trial: Trial
-    kind: str
-    """"right", "false" (any alarm for another target) or "missed"; "quiet" for no reach and no alarm."""
+    kind: Detection
     said: int = -1
     """The index of the target whose alarm decided the outcome."""
     step: int = -1
@@ -26,7 +34,7 @@ class Outcome(NamedTuple):
 
     @property
     def elapsed(self) -> float:
-        return min(self.time / self.trial.track.duration, 1) if self.kind == "right" else 1.0
+        return min(self.time / self.trial.track.duration, 1) if self.kind == Detection.RIGHT else 1.0
 
 
 class Summary(NamedTuple):
@@ -58,7 +66,7 @@ def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list
     return [found[i] for i in range(len(episodes))]
 
 
-def judge(episode: Episode, margin: Array, holds: Array) -> Outcome:
+def judge(episode: Episode, margin: Array, holds: Array) -> TrialResult:
     """The outcome of (T, K) evidence, where `margin` is the score less the threshold."""
     alarms = []
     if margin.max() > 0:
@@ -66,19 +74,19 @@ def judge(episode: Episode, margin: Array, holds: Array) -> Outcome:
         alarms = [(t, k) for t, k, raised in changes if raised and t >= episode.start]
     truth = episode.truth.max()
     if not alarms:
-        return Outcome(episode.trial, "missed" if truth >= 0 else "quiet")
+        return TrialResult(episode.trial, Detection.MISSED if truth >= 0 else Detection.QUIET)
     step, said = next((alarm for alarm in alarms if alarm[1] != truth), alarms[0])
     time = (step - episode.start) * episode.task.step
-    return Outcome(episode.trial, "right" if said == truth else "false", said, step, time)
+    return TrialResult(episode.trial, Detection.RIGHT if said == truth else Detection.FALSE, said, step, time)
 
 
-def summarise(outcomes: Sequence[Outcome]) -> Summary:
-    right = np.array([(o.time, o.trial.track.duration - o.time) for o in outcomes if o.kind == "right"])
+def summarise(outcomes: Sequence[TrialResult]) -> Summary:
+    right = np.array([(o.time, o.trial.track.duration - o.time) for o in outcomes if o.kind == Detection.RIGHT])
     kinds = [outcome.kind for outcome in outcomes]
     return Summary(
         len(outcomes),
-        kinds.count("false"),
-        kinds.count("missed"),
+        kinds.count(Detection.FALSE),
+        kinds.count(Detection.MISSED),
         float(np.mean([outcome.elapsed for outcome in outcomes])),
         *(map(float, right.mean(0)) if len(right) else (np.nan, np.nan)),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,11 @@ import numpy as np
 from ...core.types import Array
 from ...hmm.model import Hmm, log
 from ...hmm.recursions import FORWARD, VITERBI, SlidingWindows, propagate
-from ..latch import Evidence
+from ..task import Task
 from .features import Features
+from .interface import Evidence, Recall
 
 _SURE = 500.0  # log odds are cut off here
-_RESTART = 1e-4  # lets the recursive posterior leave its last state, so that it can alarm again
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,23 @@ class PaperModel:
     window: int
     """Steps in the buffer, T."""
     rule: ViterbiRule
+    restart: float = 1e-4
+    """The chance that the recursive posterior leaves its last state, so that it can alarm again."""
+
+    def start(self, recall: str, task: Task) -> Recall:
+        return PAPER_RECALLS[recall](self)
+
+    def usable_targets(self, labels: list[str]) -> list[str]:
+        """The distances to all trained targets are features, so all must be there, and no other can be."""
+        return self.labels if set(self.labels) <= set(labels) else []
 
 
-class ViterbiRecall:
+class _FixedTargets:
+    def retarget(self, old: list[int | None]) -> bool:
+        return False
+
+
+class ViterbiRecall(_FixedTargets):
     def __init__(self, model: PaperModel, sliding: bool = True) -> None:
         self._model, self._windows = model, SlidingWindows(model.hmm, model.window, VITERBI, sliding)
         self._lead: list[Array] = []
@@ -76,7 +91,7 @@ class ViterbiRecall:
         return evidence
 
 
-class BufferedRecall:
+class BufferedRecall(_FixedTargets):
     """Alarms when a window reaches one model's last state while it stays in every other model's first."""
 
     def __init__(self, model: PaperModel, sliding: bool = True) -> None:
@@ -99,12 +114,12 @@ class BufferedRecall:
         return _posterior_evidence(np.where(alone, odds, -np.inf))
 
 
-class RecursiveRecall:
+class RecursiveRecall(_FixedTargets):
     """Alarms when a model's posterior, run from the start of the stream, is in its last state."""
 
     def __init__(self, model: PaperModel) -> None:
         transitions = model.hmm.transitions.copy()
-        transitions[:, -1, 0] += _RESTART
+        transitions[:, -1, 0] += model.restart
         self._model, self._transitions, self._prior = model, log(transitions), log(model.hmm.start)
 
     def advance(self, poses: Array, grasps: Array) -> Evidence:
@@ -128,4 +143,8 @@ def _posterior_evidence(odds: Array) -> Evidence:
     return Evidence(odds, odds > -np.inf, 0.5 + 0.5 * np.tanh(odds / 2), np.full(odds.shape, np.nan))
 
 
-PAPER_RECALLS = {"viterbi": ViterbiRecall, "buffered": BufferedRecall, "recursive": RecursiveRecall}
+PAPER_RECALLS: dict[str, Callable[[PaperModel], Recall]] = {
+    "viterbi": ViterbiRecall,
+    "buffered": BufferedRecall,
+    "recursive": RecursiveRecall,
+}

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core import geometry
-from ...core.types import Array
+from ...core.types import Array, TextEnum
 from ..data.trials import Trial
 from ..resampling import resample
 from ..task import Task
@@ -21,21 +21,28 @@ from ..task import Task
 NOT_REACHING = -1
 EITHER = -2
 """A step where nothing is known, or where no answer would be wrong."""
-STORIES = {"fresh": 0.4, "return": 0.3, "turn": 0.2, "wander": 0.1}
-"""What comes before a made-up reach, and how often."""
-# How much a made-up reach differs from its recording: log pace, log bulge, and its ends in reach lengths.
+SCENARIOS = {"fresh": 0.4, "return": 0.3, "turn": 0.2, "wander": 0.1}
+"""What comes before an augmented reach, and how often."""
+# How much an augmented reach differs from its recording: log pace, log bulge, and its ends in reach lengths.
 PACE, BULGE, START_SCATTER, END_SCATTER = 0.6, 0.4, 0.06, 0.02
 WOBBLE = (0.08, 0.05, 0.02)
 """And how far it strays in one, two and three half waves, as shares of its length."""
-_LONGEST = 12
+_MAX_PIECE = 12
 """Longer motion that is no reach is cut into pieces of this many reach durations."""
 Part = tuple[Array, Array]
 
 
+class EpisodeKind(TextEnum):
+    """Reaches and withdrawals were recorded, and set thresholds. Augmented episodes only teach."""
+
+    REACH = "reach"
+    WITHDRAWAL = "withdrawal"
+    AUGMENTED = "augmented"
+
+
 @dataclass(frozen=True, eq=False)
 class Episode:
-    kind: str
-    """"reach" and "withdrawal" set thresholds; "made-up" only teaches."""
+    kind: EpisodeKind
     task: Task
     trial: Trial
     grasps: Array
@@ -69,23 +76,23 @@ class EpisodeMaker:
             last[trial.run] = trial
 
     def plain(self, trial: Trial) -> Episode:
-        return self._episode("reach", trial, [self._reach(trial, self._poses[trial])])
+        return self._episode(EpisodeKind.REACH, trial, [self._reach(trial, self._poses[trial])])
 
     def recorded(self, trial: Trial) -> Iterator[Episode]:
         """The trial as it was: from a fresh start, after the motion before it, and played backwards."""
         poses = self._poses[trial]
         if not trial.is_reach:
-            for piece in np.array_split(poses, 1 + len(poses) // self._steps(_LONGEST)):
-                yield self._episode("withdrawal", trial, [_labelled(piece, NOT_REACHING)])
+            for piece in np.array_split(poses, 1 + len(poses) // self._steps(_MAX_PIECE)):
+                yield self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(piece, NOT_REACHING)])
             return
         yield self.plain(trial)
         if trial in self._previous:
             before = _labelled(self._poses[self._previous[trial]], EITHER)
-            yield self._episode("reach", trial, [before, self._reach(trial, poses)], len(before[0]))
+            yield self._episode(EpisodeKind.REACH, trial, [before, self._reach(trial, poses)], len(before[0]))
         if self._is_free(poses[0], trial):
-            yield self._episode("withdrawal", trial, [_labelled(poses[::-1], NOT_REACHING)])
+            yield self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(poses[::-1], NOT_REACHING)])
 
-    def made_up(self, trial: Trial, others: Sequence[Trial], rng: np.random.Generator) -> Episode:
+    def augmented(self, trial: Trial, others: Sequence[Trial], rng: np.random.Generator) -> Episode:
         """One random variation on a reach. `others` are reaches to borrow motion from."""
         task, grasps = self._task, self._grasps[trial]
         other = others[int(rng.integers(len(others)))]
@@ -117,18 +124,18 @@ class EpisodeMaker:
         start, end = near(poses[0], START_SCATTER), near(poses[-1], END_SCATTER)
         elsewhere = grasps[rng.integers(len(grasps))]
         apart = geometry.distance(elsewhere, end) > 2 * task.radius
-        story = rng.choice(list(STORIES), p=list(STORIES.values()))
+        scenario = rng.choice(list(SCENARIOS), p=list(SCENARIOS.values()))
         parts = [rest(start, NOT_REACHING, 0.3)]
-        if story == "return" and self._is_free(start, trial):
+        if scenario == "return" and self._is_free(start, trial):
             parts = [rest(elsewhere, EITHER, 0.2)]
             withdraw(self._poses[other])
             parts.append(rest(start, NOT_REACHING, 0.6))
-        elif story in ("return", "turn") and apart:
+        elif scenario in ("return", "turn") and apart:
             first = then(self._poses[other], elsewhere)
-            if story == "turn":
+            if scenario == "turn":
                 first = first[: 1 + np.searchsorted(_progress(first), rng.uniform(0.3, 1.1))]
             parts.append(_labelled(first, EITHER))
-        elif story == "wander":
+        elif scenario == "wander":
             for _ in range(2):
                 if self._is_free(spot := near(geometry.blend(start, elsewhere, rng.uniform(0, 0.5)), 0.3), trial):
                     parts.append(_labelled(then(self._poses[other], spot), NOT_REACHING))
@@ -141,7 +148,7 @@ class EpisodeMaker:
                 cut = 1 + np.searchsorted(_progress(motion), rng.uniform(0.3, 0.8))
                 parts[-2:] = [(motion[:cut], truth[:cut])]
             withdraw(poses)
-        return self._episode("made-up", trial, parts)
+        return self._episode(EpisodeKind.AUGMENTED, trial, parts)
 
     def _steps(self, durations: float) -> int:
         return int(durations * self._task.duration / self._task.step)
@@ -157,7 +164,7 @@ class EpisodeMaker:
         begun = np.maximum.accumulate(self._task.separation(poses, poses[:1])[:, 0]) > 0.02 * self._task.length
         return poses, np.where(begun, self._labels[trial].index(trial.label), NOT_REACHING)
 
-    def _episode(self, kind: str, trial: Trial, parts: list[Part], start: int = 0) -> Episode:
+    def _episode(self, kind: EpisodeKind, trial: Trial, parts: list[Part], start: int = 0) -> Episode:
         task, grasps = self._task, self._grasps[trial]
         for poses, truth in parts:  # whether the hand has just come or is about to go cannot be told
             nearest = grasps[[task.separation(poses[0], grasps).argmin()]]

@@ -12,19 +12,19 @@ from scipy.special import expit
 from ...core.types import Array
 from ..data.trials import Trial
 from ..latch import approached
-from ..methods.cues import Cues
+from ..methods.cues import CueConstants, Cues
 from ..methods.filter import FilterModel
 from ..methods.scorer import fit_scorer
 from ..task import Task
-from .augmentation import EITHER, Episode, EpisodeMaker, batches
+from .augmentation import EITHER, Episode, EpisodeKind, EpisodeMaker, batches
 
-MADE_UP = 1200
+AUGMENTED = 1200
 """Variations on the recordings, in all."""
 STEPS = 60_000
 """Steps to learn from, in all."""
 SHARES = (0.5, 0.5)
-"""Of those steps, from recorded and from made-up motion, however much was recorded."""
-MOST_RIVALS = 6
+"""Of those steps, from recorded and from augmented motion, however much was recorded."""
+MAX_RIVALS = 6
 """A step teaches with its true target and the likeliest rivals, which keeps the cost flat in the targets."""
 
 
@@ -44,19 +44,22 @@ def make_examples(
     reaches = [trial for trial in fold if trial.is_reach]
     episodes = [episode for trial in fold for episode in maker.recorded(trial)]
     episodes += [
-        maker.made_up(reaches[i], reaches, rng)
-        for i in np.resize(rng.permutation(len(reaches)), 1 + int(MADE_UP * share))
+        maker.augmented(reaches[i], reaches, rng)
+        for i in np.resize(rng.permutation(len(reaches)), 1 + int(AUGMENTED * share))
     ]
-    known = [sum((e.truth != EITHER).sum() for e in episodes if (e.kind == "made-up") == made) for made in (0, 1)]
+    known = [
+        sum((e.truth != EITHER).sum() for e in episodes if (e.kind == EpisodeKind.AUGMENTED) == is_augmented)
+        for is_augmented in (0, 1)
+    ]
     parts = []
     for rows, poses, grasps in batches(episodes):
-        cues = Cues(task)
-        hand, lags, _ = cues.drag(poses)
+        cues = Cues(task, CueConstants())
+        hand, lags, _ = cues.average(poses)
         picks = []
         for column, episode in enumerate(episodes[i] for i in rows):
             steps = np.flatnonzero(episode.truth != EITHER)
-            made = episode.kind == "made-up"
-            wanted = len(steps) / known[made] * STEPS * share * SHARES[made]
+            is_augmented = episode.kind == EpisodeKind.AUGMENTED
+            wanted = len(steps) / known[is_augmented] * STEPS * share * SHARES[is_augmented]
             steps = np.resize(rng.permutation(steps), int(wanted + rng.random()))
             left = (len(episode.poses) - 1 - steps) * task.step / task.duration
             picks.append(
@@ -64,7 +67,7 @@ def make_examples(
                     steps,
                     np.full(len(steps), column),
                     episode.truth[steps],
-                    left if episode.kind == "reach" else left * np.nan,
+                    left if episode.kind == EpisodeKind.REACH else left * np.nan,
                 )
             )
         t, n, truth, left = map(np.concatenate, zip(*picks))
@@ -73,10 +76,10 @@ def make_examples(
 
 
 def _with_rivals(cues: Array, truth: Array, left: Array) -> Examples:
-    """Puts the true target first, and pads or cuts the others to MOST_RIVALS."""
+    """Puts the true target first, and pads or cuts the others to MAX_RIVALS."""
     unlikely = cues.sum(-1)  # every cue is small for a target that the hand is heading for, or near
     unlikely[truth >= 0, truth[truth >= 0]] = -np.inf
-    columns = np.arange(MOST_RIVALS + 1)
+    columns = np.arange(MAX_RIVALS + 1)
     order = np.argsort(unlikely).take(columns, 1, mode="clip")
     return Examples(
         np.take_along_axis(cues, order[..., None], 1),

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from ...core.types import Array
 from ..latch import approached
-from .augmentation import Episode
+from .augmentation import Episode, EpisodeKind
 
 
 def wrong_peak(episode: Episode, score: Array) -> float:
@@ -18,7 +18,7 @@ def wrong_peak(episode: Episode, score: Array) -> float:
     wrong = approached(episode.task, episode.separation)[0]
     wrong[: episode.start] = False
     wrong[:, episode.truth[episode.truth >= 0][-1:]] = False
-    if episode.start or (episode.kind == "withdrawal" and episode.trial.is_reach):
+    if episode.start or (episode.kind == EpisodeKind.WITHDRAWAL and episode.trial.is_reach):
         # In a stream, the alarm for the target that the hand is leaving would still stand.
         wrong[:, episode.separation[episode.start].argmin()] = False
     return float(score[wrong].max(initial=-np.inf))
@@ -51,6 +51,6 @@ def highest_useful(episodes: Sequence[Episode], scores: Sequence[Array]) -> floa
 
     So it is followed only as far as 95 % of the right scores reach, though always past every wrong one.
     """
-    right = [score[:, e.truth.max()].max() for e, score in zip(episodes, scores) if e.kind == "reach"]
+    right = [score[:, e.truth.max()].max() for e, score in zip(episodes, scores) if e.kind == EpisodeKind.REACH]
     wrong = max(map(wrong_peak, episodes, scores))
     return max(float(np.percentile(right, 5)), wrong + 0.25)

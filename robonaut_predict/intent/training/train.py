@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,22 +11,45 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.targets import Target
 from ...core.types import Progress, silent
-from ..data.trials import Trial, canonical, folds
+from ..data.screening import mislabelled
+from ..data.trials import ReachData, Trial, canonical, folds
 from ..evaluation.scoring import judge, recall_all, summarise
-from ..latch import Evidence
 from ..methods.filter import FilterModel
+from ..methods.interface import Evidence
 from ..methods.scorer import Scorer
 from ..model import IntentModel, Support
 from ..options import TrainOptions
 from ..task import measure
-from .augmentation import Episode, EpisodeMaker
+from .augmentation import Episode, EpisodeKind, EpisodeMaker
 from .filter import calibrate, fit_filter, leaders, make_examples
 from .paper import fit_paper
 from .thresholds import highest_useful, peaks_by_kind, threshold_for
 
-FEWEST_REACHES = 4
+MIN_REACHES = 4
 CONFIDENCE_THRESHOLD = 0.8
 """T_c of the Viterbi rule. Only its product with C_s matters, so training fixes it and sets C_s."""
+
+
+def train_intent(data: ReachData, options: TrainOptions | None = None, progress: Progress = silent) -> IntentModel:
+    """Learns to predict reaches, as `intent train` does. It takes some seconds, and needs hmmlearn and SciPy.
+
+    The threshold is set on reaches that were held out, and the model's `support` says how it did on them. A reach that
+    ends at another target than its label's is left out, with a warning.
+
+    Args:
+        data: from `read_reach_data`. Twenty reaches or more for each target, by several operators, serve best.
+        options: such as `TrainOptions(false_alarm_rate=0.05)`.
+
+    Raises InputError if the reaches are too few.
+    """
+    for trial, other in (wrong := mislabelled(data.trials)).items():
+        warnings.warn(
+            f"{trial.name}: left out, because it is labelled '{trial.label}' but ends at '{other}'", stacklevel=2
+        )
+    model = train(
+        [trial for trial in data.trials if trial not in wrong], data.targets, options or TrainOptions(), progress
+    )
+    return replace(model, frame=data.frame, gripper=data.gripper)
 
 
 def train(
@@ -33,9 +57,9 @@ def train(
 ) -> IntentModel:
     """`trials` are in recorded order; `targets` are where the model expects them until told otherwise."""
     reaches = [trial for trial in canonical(trials) if trial.is_reach]
-    if len(reaches) < FEWEST_REACHES:
+    if len(reaches) < MIN_REACHES:
         raise InputError(
-            f"{len(reaches)} reaches are too few: training needs {FEWEST_REACHES}, and wants 20 or more for each target"
+            f"{len(reaches)} reaches are too few: training needs {MIN_REACHES}, and wants 20 or more for each target"
         )
     model = IntentModel(options.recall, 0.0, list(targets), measure(canonical(trials)))
     labels = [] if options.recall == "filter" else trained_labels(trials)
@@ -61,7 +85,12 @@ def train(
     filters = []
     for group, held_out in zip(groups, progress(held_out_models(), len(groups), "training")):
         # The paper's recalls know nothing of withdrawals, so their budget is spent on reaches alone.
-        tests = [e for trial in group for e in maker.recorded(trial) if not labels or (e.kind, e.start) == ("reach", 0)]
+        tests = [
+            e
+            for trial in group
+            for e in maker.recorded(trial)
+            if not labels or (e.kind, e.start) == (EpisodeKind.REACH, 0)
+        ]
         episodes += tests
         evidence += recall_all(held_out.start_recall, tests)
         filters += [held_out.filter] if held_out.filter else []
@@ -77,7 +106,7 @@ def train(
         [
             judge(episode, found.score - threshold, found.holds)
             for episode, found in zip(episodes, evidence)
-            if (episode.kind, episode.start) == ("reach", 0)
+            if (episode.kind, episode.start) == (EpisodeKind.REACH, 0)
         ]
     )
     if labels:

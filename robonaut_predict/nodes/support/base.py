@@ -110,7 +110,7 @@ def answer(response: Any, action: Callable[[], str]) -> Any:
     return response
 
 
-def run(make: Callable[[], BaseNode]) -> int:
+def run_node(make: Callable[[], BaseNode]) -> int:
     """A signal only sets a flag, so a callback that is writing a keyframe or stopping the arm finishes first."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -14,10 +14,25 @@ from std_msgs.msg import Header
 from ...core import geometry
 from ...core.types import Array
 from ...io.messages import pose_array
-from ...msg import NamedPoses, Verdict
+from ...msg import KeyframeScore, NamedPoses
+from ...msg import Verdict as VerdictMessage
+from ...skill.verdicts import Outcome, Score, Verdict
 
-VERDICTS = {"success": Verdict.SUCCESS, "failure": Verdict.FAILURE, "unknown": Verdict.UNKNOWN}
-VERDICT_NAMES = {value: name for name, value in VERDICTS.items()}
+VERDICTS = {
+    Outcome.SUCCESS: VerdictMessage.SUCCESS,
+    Outcome.FAILURE: VerdictMessage.FAILURE,
+    Outcome.UNKNOWN: VerdictMessage.UNKNOWN,
+}
+OUTCOMES = {value: name for name, value in VERDICTS.items()}
+
+
+def verdict_of(message: VerdictMessage) -> Verdict:
+    return Verdict(OUTCOMES.get(message.verdict, Outcome.UNKNOWN), message.reason, message.keyframe)
+
+
+def score_of(message: KeyframeScore) -> Score:
+    reason = message.reason or ("" if message.ok else "the monitor found the keyframe wrong")
+    return Score(message.keyframe, message.step, message.deviation, reason)
 
 
 def header(seconds: float, frame: str = "") -> Header:

@@ -9,7 +9,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-_MOST = 4000  # in one batch, so that a flood cannot hold a node for ever
+_MAX_BATCH = 4000  # in one batch, so that a flood cannot hold a node for ever
 
 
 class _NeverExecuted(ReentrantCallbackGroup):
@@ -31,7 +31,7 @@ class Inbox:
         """
         handle = self.subscription.handle
         with handle:
-            for _ in range(_MOST):
+            for _ in range(_MAX_BATCH):
                 if (taken := handle.take_message(self.kind, True)) is None:
                     return
                 yield taken

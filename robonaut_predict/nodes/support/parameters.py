@@ -82,7 +82,7 @@ class SimulatorParameters(Settings):
 
 
 @dataclass(frozen=True)
-class EpisodeParameters(Settings):
+class LayoutParameters(Settings):
     teacher_side: int = setting(0, "1 or -1 puts a teacher's arm in the picture at the next simulator/reset", -1, 1)
     disturbance: str = setting(
         "none", "what goes wrong after the next simulator/reset", choices=("none", "misread", "slip", "nudge")

@@ -18,7 +18,6 @@ from ...skill.execution import ErrorCode, Stop
 from ...skill.execution.gripping import uses_gripper
 from ...skill.execution.robot import MONITOR_SILENCE, MonitorReports
 from ...skill.model import ActionModel
-from ...skill.monitor import Score, Verdict
 from ...skill.options import Limits
 from ...skill.runs import RunEvent
 from . import conversions, qos
@@ -120,10 +119,8 @@ class RosRobot:
         self._events.publish(KeyframeEvent(header=header, event=event.value, **self._names))
 
     def _on_score(self, message: KeyframeScore) -> None:
-        reason = message.reason or ("" if message.ok else "the monitor found the keyframe wrong")
-        self.monitor.add_score(message.run_id, Score(message.keyframe, message.step, message.deviation, reason))
+        self.monitor.add_score(message.run_id, conversions.score_of(message))
 
     def _on_verdict(self, message: VerdictMessage) -> None:
-        verdict = Verdict(conversions.VERDICT_NAMES.get(message.verdict, "unknown"), message.reason, message.keyframe)
-        if self.monitor.add_verdict(message.run_id, verdict):
+        if self.monitor.add_verdict(message.run_id, conversions.verdict_of(message)):
             self.verdict_message = message

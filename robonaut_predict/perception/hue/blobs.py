@@ -12,9 +12,27 @@ import numpy as np
 from ...core.types import Array
 
 _SPECK = np.ones((3, 3), np.uint8)
-_SMALLEST = 4e-5  # of the image's area
-_MOST_BLOBS = 12
-_THIN = 0.3  # of a blob's own thickness
+_MAX_BLOBS = 12
+
+
+@dataclass(frozen=True)
+class HueConstants:
+    """Stored in each model."""
+
+    min_area: float = 4e-5
+    """Of a patch, as a share of the image's."""
+    thin: float = 0.3
+    """A part is thin, and cut off, under this share of its patch's thickness."""
+    min_seen: float = 0.25
+    """An object is hidden when less than this share of its size is in sight."""
+    max_size: float = 1.15
+    max_length: float = 1.25
+    """Pieces are joined while together they are within these multiples of the object's size and length."""
+    background_change: float = 25.0
+    """Grey levels by which a pixel must differ from the empty table."""
+
+
+_DEFAULTS = HueConstants()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +53,10 @@ class Blob:
         """The side of a square of the same area."""
         return max(self._moments["m00"], 1) ** 0.5
 
+    @property
+    def length(self) -> float:
+        return 2 * cv2.minEnclosingCircle(self.outline)[1]
+
     @cached_property
     def place(self) -> Array:
         m = self._moments
@@ -42,7 +64,6 @@ class Blob:
 
     @property
     def stretch(self) -> Array:
-        """(2,) at twice the long axis's angle, so that half turns agree. Its length is 0 for a disc, 1 for a line."""
         m = self._moments
         return np.array([m["mu20"] - m["mu02"], 2 * m["mu11"]]) / max(m["mu20"] + m["mu02"], 1e-9)
 
@@ -68,33 +89,33 @@ class Blob:
 _HUES = np.exp(2j * np.pi * np.arange(256) / 180)
 
 
-def foreground(image: Array, background: Array) -> Array:
+def foreground(image: Array, background: Array, constants: HueConstants) -> Array:
     """Shadows count too, but their hue is the table's, so they match no object."""
-    return ~cv2.inRange(cv2.absdiff(image, background), np.zeros(3), np.full(3, 25.0))
+    return ~cv2.inRange(cv2.absdiff(image, background), np.zeros(3), np.full(3, constants.background_change))
 
 
-def find_blobs(mask: Array) -> list[Blob]:
+def find_blobs(mask: Array, constants: HueConstants = _DEFAULTS) -> list[Blob]:
     """The largest first, without specks, and without thin things such as tape and cables that touch them."""
     mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK)
     contours = sorted(cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
     # A hole's contour runs the other way round.
-    contours = [contour for contour in contours if cv2.contourArea(contour, True) < -_SMALLEST * mask.size]
+    contours = [contour for contour in contours if cv2.contourArea(contour, True) < -constants.min_area * mask.size]
     blobs = []
-    for contour in contours[-_MOST_BLOBS:]:
+    for contour in contours[-_MAX_BLOBS:]:
         if cv2.contourArea(contour) > 0.8 * (whole := Blob.around([contour])).size ** 2:
             blobs.append(whole)
         else:
-            blobs += _thick_parts(mask, contour)
+            blobs += _thick_parts(mask, contour, constants.thin)
     return sorted(blobs, key=lambda blob: -blob.size)
 
 
-def _thick_parts(mask: Array, contour: Array) -> list[Blob]:
+def _thick_parts(mask: Array, contour: Array, thin: float) -> list[Blob]:
     x, y, width, height = cv2.boundingRect(contour)
     patch = np.zeros((height + 2, width + 2), np.uint8)
     cv2.drawContours(patch, [contour], -1, 255, cv2.FILLED, offset=(1 - x, 1 - y))
     patch[1:-1, 1:-1] &= mask[y : y + height, x : x + width]
     depth = cv2.distanceTransform(patch, cv2.DIST_L2, 3)
-    radius = int(_THIN * depth.max())
+    radius = int(thin * depth.max())
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
     thick = cv2.dilate((depth > radius).astype(np.uint8), disc)
     return [

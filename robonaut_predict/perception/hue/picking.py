@@ -7,8 +7,9 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.types import Array
-from ..scene import Colour, fit, working_size
+from ..images import fit, working_size
 from .blobs import Blob, find_blobs
+from .colour import Colour
 
 
 def pick_colour(image: Array, x: float, y: float) -> Colour:

@@ -11,7 +11,7 @@ import numpy as np
 from ...core import geometry
 from ...core.objects import resting_pose
 from ...core.types import Array
-from ...handover.guard import LONGEST_TICK
+from ...handover.guard import MAX_TICK
 from ..model import ActionModel, Waypoint
 from ..options import Limits
 from ..runs import RunEvent
@@ -78,7 +78,9 @@ class Execution:
             raise Stop(
                 ErrorCode.MONITOR_SILENT, "no execution_monitor is running; to move without one, unset require_monitor"
             )
-        self._gripping = gripping = Gripping(robot, self.path, self._wait, limits.check_grasp)
+        self._gripping = gripping = Gripping(
+            robot, self.path, self.goal.action.gripper_change, self._wait, limits.check_grasp
+        )
         gripping.check_start()
         self._check_force()
         self._started = True
@@ -156,7 +158,11 @@ class Execution:
             objects[anchor] = motion.as_taught(name, pose, action.anchors[anchor], self._limits)
         path, hand = motion.place(action, objects), self._hand()
         if self.goal.join:
-            path = path[motion.join_at(path, hand, objects.get(action.target), list(gripper_moves(path))) :]
+            path = path[
+                motion.join_at(
+                    path, hand, objects.get(action.target), list(gripper_moves(path, action.gripper_change))
+                ) :
+            ]
         motion.check(path, hand, self._limits)
         self.path = path
 
@@ -167,7 +173,7 @@ class Execution:
         while row < len(poses) - 1:
             yield from self._hold()
             now = self._clock.now()
-            row, then = min(row + min(max(now - then, 0), LONGEST_TICK) / motion.PERIOD, len(poses) - 1), now
+            row, then = min(row + min(max(now - then, 0), MAX_TICK) / motion.PERIOD, len(poses) - 1), now
             self._target = geometry.blend(poses[int(row)], poses[min(int(row) + 1, len(poses) - 1)], row % 1)
 
         def arrived() -> bool:

@@ -32,14 +32,14 @@ class Move(NamedTuple):
     opening: float
 
 
-def gripper_moves(path: Sequence[Waypoint]) -> dict[int, Move]:
+def gripper_moves(path: Sequence[Waypoint], change: float) -> dict[int, Move]:
     """By waypoint. A closing is a pre-shape if the fingers close clearly farther before they next open."""
     levels = np.array([way.gripper for way in path], float)
-    rows, moves = [0, *changes(levels)], {}
+    rows, moves = [0, *changes(levels, change)], {}
     for i, row in enumerate(rows[1:], 1):
         later = levels[rows[i:]]
         narrowest = later[: np.append(np.diff(later) > 0, True).argmax() + 1].min()
-        closing = Action.SHAPE if narrowest < levels[row] - 2 * CHANGE else Action.GRASP
+        closing = Action.SHAPE if narrowest < levels[row] - 2 * change else Action.GRASP
         moves[row] = Move(Action.OPEN if levels[row] > levels[rows[i - 1]] else closing, float(levels[row]))
     return moves
 
@@ -51,9 +51,9 @@ def uses_gripper(path: Sequence[Waypoint]) -> bool:
 class Gripping:
     """It opens only where the demonstrations did. `wait` holds the arm until a condition is true, or time is up."""
 
-    def __init__(self, robot: Robot, path: Sequence[Waypoint], wait: Wait, check_grasp: bool) -> None:
+    def __init__(self, robot: Robot, path: Sequence[Waypoint], change: float, wait: Wait, check_grasp: bool) -> None:
         self._robot, self._gripper, self._wait, self._check_grasp = robot, robot.state.gripper, wait, check_grasp
-        self.moves = gripper_moves(path)
+        self.moves = gripper_moves(path, change)
         self._first = path[0].gripper if uses_gripper(path) else None
         self._moving: tuple[GripperGoal, float] | None = None
         """The goal under way, and the opening that it began at."""

@@ -9,8 +9,8 @@ from ...core.ownership import Peers
 from ...core.robot_state import ForceSensor, RobotState
 from ...core.types import Array
 from ...handover.guard import CommandGuard
-from ..monitor import Score, Verdict
 from ..runs import RunEvent
+from ..verdicts import Outcome, Score, Verdict
 
 MONITOR_SILENCE = 1.5
 """Seconds without the monitor's heartbeat after which it counts as gone."""
@@ -45,7 +45,7 @@ class MonitorReports:
 
     def add_verdict(self, run_id: str, verdict: Verdict) -> bool:
         """Says whether this is now the run's verdict."""
-        if run_id == self.run_id and (self.verdict is None or self.verdict.verdict == "success"):
+        if run_id == self.run_id and (self.verdict is None or self.verdict.verdict == Outcome.SUCCESS):
             self.verdict = verdict
         return self.verdict is verdict
 

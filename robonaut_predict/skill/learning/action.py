@@ -23,7 +23,7 @@ from .demonstrations import Demo, demonstration, unlike_grips
 from .steps import find_steps
 from .trajectories import steady_constraints
 
-MOST_STATES = 60
+MAX_STATES = 60
 _FLOOR = np.repeat([0.006, 0.08], [3, 9]) ** 2
 _GRIPPER_FLOOR = np.array([0.05, 0.01]) ** 2
 """For the opening, and for whether the gripper is closed, which keeps a slight grasp apart from the pose before it."""
@@ -79,10 +79,10 @@ def _fit(demos: Sequence[Demo], options: LearnOptions) -> ActionModel:
         for poses, demo in zip(relative, demos)
     ]
     lengths = [len(sequence) for sequence in sequences]
-    if max(lengths) > MOST_STATES:
+    if max(lengths) > MAX_STATES:
         raise InputError(
             f"{runs[int(np.argmax(lengths))].source}: has {max(lengths)} keyframes, over the limit of "
-            f"{MOST_STATES} for motion; for a trajectory, raise --position-tolerance or --angle-tolerance"
+            f"{MAX_STATES} for motion; for a trajectory, raise --position-tolerance or --angle-tolerance"
         )
     counts = np.unique(np.linspace(max(2, min(lengths) - 2), max(lengths), 8).round().astype(int))
     steps = find_steps(

@@ -5,23 +5,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...core.errors import InputError, listing
-from ...perception.scene import Scene
+from ...perception.interface import Scene
 from ..model import Skill
 from ..options import LearnOptions
 from ..runs import Run
 from .action import learn_action
-from .perceptual import WANTED, learn_perceptual
+from .perceptual import RECOMMENDED_RUNS, learn_perceptual
 
-MOST_RUNS = 200
+MAX_RUNS = 200
 
 
-def learn(runs: Sequence[Run], scene: Scene | None, options: LearnOptions) -> Skill:
-    """Without a scene only the motion is learned, and without poses only the perceptual model.
+def learn_skill(runs: Sequence[Run], scene: Scene | None = None, options: LearnOptions | None = None) -> Skill:
+    """Learns a skill from demonstrations, as `skill learn` does. It needs hmmlearn.
 
-    A demonstration that is unfinished or went wrong is left out, and named in the skill's notes.
+    A demonstration that is unfinished or went wrong is left out. Read the skill's `notes`, which say so.
+
+    Args:
+        runs: four or more successful demonstrations in different layouts, from `read_runs` or `Run.from_images`.
+            Without poses, only the monitor is learned.
+        scene: from `read_scene`. Without it, only the motion is learned.
+        options: such as `LearnOptions(name="close_box")`.
+
+    Raises InputError if nothing sound can be learned, and says why.
     """
-    if not 0 < len(runs) <= MOST_RUNS:
-        raise InputError(f"{len(runs)} demonstrations were given; a skill takes 1 to {MOST_RUNS}")
+    options = options or LearnOptions()
+    if not 0 < len(runs) <= MAX_RUNS:
+        raise InputError(f"{len(runs)} demonstrations were given; a skill takes 1 to {MAX_RUNS}")
     left_out = {run: "it was stopped, discarded or never finished" for run in runs if run.info.stopped}
     if len(left_out) == len(runs):
         raise InputError(f"no demonstration was finished: {listing(run.source for run in runs)}")
@@ -45,7 +54,7 @@ def learn(runs: Sequence[Run], scene: Scene | None, options: LearnOptions) -> Sk
     if not (moving or perceptual):
         raise InputError("the runs have no poses, so there is nothing to learn without --scene")
     action, advice = learn_action(moving, options) if moving else (None, [])
-    if not perceptual and len(moving) < WANTED:
-        advice.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
+    if not perceptual and len(moving) < RECOMMENDED_RUNS:
+        advice.append(f"More demonstrations are needed: {RECOMMENDED_RUNS} or more, from different layouts.")
     notes = [*(f"{run.source} was left out: {why}." for run, why in left_out.items()), *notes, *advice]
-    return Skill(options.name, perceptual, action, notes, len(good))
+    return Skill(options.name or good[0].info.skill or "skill", perceptual, action, notes, len(good))

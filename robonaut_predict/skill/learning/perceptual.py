@@ -10,18 +10,19 @@ import numpy as np
 
 from ...core.errors import InputError, listing
 from ...core.types import Array
-from ...perception.hue.tracker import Perception, Sighting, Tracker, learn_perception
-from ...perception.scene import Scene, fit, pack, working_size
-from .. import monitor
-from ..model import PerceptualModel, State
+from ...perception.images import fit, pack, working_size
+from ...perception.interface import Perception, Scene, Sighting
+from ..model import PerceptualModel, Role, State
 from ..monitoring.constraints import learn_constraint, stacked, worst_misses
-from ..monitoring.features import Layout
+from ..monitoring.features import FeatureIndex
+from ..monitoring.sequence import SequenceTest
 from ..runs import Run
+from ..verdicts import Outcome, Verdict
 from .screening import wrong_endings
 from .steps import find_steps
 
-MOST_STATES = 12
-WANTED = 4
+MAX_STATES = 12
+RECOMMENDED_RUNS = 4
 
 
 def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str], dict[Run, str]]:
@@ -40,14 +41,14 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
     # Neither the model nor its pictures may depend on the order in which the runs were given.
     order = sorted(range(len(runs)), key=lambda i: [int(image.sum()) for image in images[i]])
     runs, images = [runs[i] for i in order], [images[i] for i in order]
-    perception = learn_perception(scene, images)
+    perception = scene.learn(images)
     sequences = []
     for run, taken in zip(runs, images):
         try:
             sequences.append(observe(perception, taken))
         except InputError as error:
             raise InputError(f"{run.source}: {error}") from error
-    endings = wrong_endings(Layout(perception), sequences)
+    endings = wrong_endings(FeatureIndex(perception), sequences)
     wrong = {runs[i]: f"it ends unlike most of the others: {how}" for i, how in endings.items()}
     if wrong:
         model, notes, more = learn_perceptual(scene, [run for run in runs if run not in wrong])
@@ -62,32 +63,32 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
 
 
 def _idles_to_success(model: PerceptualModel, start: Array) -> bool:
-    sequence = monitor.Sequence(model)
+    sequence = SequenceTest(model)
     for _ in range(len(model.states) + 1):
         sequence.add(start)
-        if sequence.verdict().verdict == "success":
+        if sequence.verdict().verdict == Outcome.SUCCESS:
             return True
     return False
 
 
 def observe(perception: Perception, images: Sequence[Array]) -> Array:
     """(keyframes, features, 2)."""
-    layout, tracker, firsts = Layout(perception), Tracker(perception), dict[int, Sighting]()
-    return np.array([layout.describe(tracker.see(perception.view.normalise(image)), firsts) for image in images])
+    index, tracker, firsts = FeatureIndex(perception), perception.tracker(), dict[int, Sighting]()
+    return np.array([index.describe(tracker.see(perception.view.normalise(image)), firsts) for image in images])
 
 
 def fit_states(
     perception: Perception, sequences: Sequence[Array], images: Sequence[Sequence[Array]] = ()
 ) -> PerceptualModel:
-    layout = Layout(perception)
+    index = FeatureIndex(perception)
     # The steps are found on each object's place, travel and size. A floor as wide as the starts
     # are apart keeps the states from being spent on layouts.
-    own = layout.of("place", "size") | (layout.sees & layout.recalls).any(0)
-    kept = own[:, None] & ((np.arange(2) == 0) | layout.in_pixels[:, None])
+    own = index.of("place", "size") | (index.sees & index.recalls).any(0)
+    kept = own[:, None] & ((np.arange(2) == 0) | index.in_pixels[:, None])
     starts = np.nan_to_num([np.ma.masked_invalid([s[0] for s in sequences]).var(0).filled(0)])[0]
-    floor = ((0.2 * layout.scale[:, None]) ** 2 + starts)[kept]
-    observed = [np.where(layout.is_size[:, None], np.nan_to_num(sequence), sequence)[:, kept] for sequence in sequences]
-    longest = min(MOST_STATES, max(map(len, sequences)))
+    floor = ((0.2 * index.scale[:, None]) ** 2 + starts)[kept]
+    observed = [np.where(index.is_size[:, None], np.nan_to_num(sequence), sequence)[:, kept] for sequence in sequences]
+    longest = min(MAX_STATES, max(map(len, sequences)))
     steps = find_steps(
         observed,
         [np.linspace(0, 1, len(s)) for s in sequences],
@@ -96,7 +97,7 @@ def fit_states(
         parameters=int(kept.sum()),
     )
     frames, path = np.concatenate(sequences), np.concatenate(steps.paths)
-    constraints = [learn_constraint(layout, frames[path == state]) for state in range(path.max() + 1)]
+    constraints = [learn_constraint(index, frames[path == state]) for state in range(path.max() + 1)]
     pictures = [image for run in images for image in run]
     fits = steps.hmm.log_emissions(np.concatenate(observed))
 
@@ -104,19 +105,19 @@ def fit_states(
     states = []
     for i, constraint in enumerate(constraints):
         near = constraints[max(i - 1, 0) : i + 2]
-        role = "initial" if i == 0 else "goal" if i == len(constraints) - 1 else "on the way"
-        if role == "on the way" and all(i in visited for visited in steps.paths):
+        role = Role.INITIAL if i == 0 else Role.GOAL if i == len(constraints) - 1 else Role.ON_THE_WAY
+        if role == Role.ON_THE_WAY and all(i in visited for visited in steps.paths):
             detours = [
-                worst_misses(layout, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]
+                worst_misses(index, frame, stacked(near[:1]), stacked(near[2:]))[0] for frame in frames[path == i]
             ]
-            role = "sub-goal" if min(miss.deviation for miss in detours) > 1 else role
+            role = Role.SUB_GOAL if min(miss.deviation for miss in detours) > 1 else role
         shown = {
-            "initial": np.isin(np.arange(len(path)), ends - lengths),
-            "goal": np.isin(np.arange(len(path)), ends - 1),
+            Role.INITIAL: np.isin(np.arange(len(path)), ends - lengths),
+            Role.GOAL: np.isin(np.arange(len(path)), ends - 1),
         }
         typical = np.where(shown.get(role, path == i), fits[:, i], -np.inf).argmax()
         picture = pack(cv2.pyrDown(pictures[typical])) if pictures else b""
-        origins = frames[(ends - lengths)[np.searchsorted(ends, typical, "right")], layout.of("place")]
+        origins = frames[(ends - lengths)[np.searchsorted(ends, typical, "right")], index.of("place")]
         states.append(
             State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture, origins)
         )
@@ -124,13 +125,13 @@ def fit_states(
         perception,
         states,
         steps.hmm.transitions,
-        learn_constraint(layout, np.array([s[0] for s in sequences]), start=True),
-        learn_constraint(layout, np.array([s[-1] for s in sequences]), goal=True),
+        learn_constraint(index, np.array([s[0] for s in sequences]), start=True),
+        learn_constraint(index, np.array([s[-1] for s in sequences]), goal=True),
     )
 
 
-def judge(model: PerceptualModel, frames: Array) -> monitor.Verdict:
-    sequence = monitor.Sequence(model)
+def judge(model: PerceptualModel, frames: Array) -> Verdict:
+    sequence = SequenceTest(model)
     for frame in frames:
         sequence.add(frame)
     return sequence.verdict()
@@ -146,14 +147,14 @@ def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) 
     else:
         held = [judge(model, sequence) for sequence in sequences]
     odd = int(np.argmax([verdict.deviation for verdict in held]))
-    rejected = sum(verdict.verdict != "success" for verdict in held)
+    rejected = sum(verdict.verdict != Outcome.SUCCESS for verdict in held)
     if rejected:
         notes.append(
             f"{sources[odd]} is the least like the others. Judged by them: {held[odd].reason}. If it went wrong, "
             "learn again without it, because it widens what counts as success."
         )
-    if len(sequences) < WANTED:
-        notes.append(f"More demonstrations are needed: {WANTED} or more, from different layouts.")
+    if len(sequences) < RECOMMENDED_RUNS:
+        notes.append(f"More demonstrations are needed: {RECOMMENDED_RUNS} or more, from different layouts.")
     elif rejected > 1:
         notes.append(f"More demonstrations are needed: {rejected} of {len(sequences)} are unlike all the others.")
     elif not rejected:
@@ -161,7 +162,7 @@ def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) 
     notes += [
         f"{name} is hidden at the end of every demonstration, so success requires that it is hidden. If only the "
         "teacher's arm hid it, step back for the last keyframe."
-        for name, hidden in zip(model.layout.names, model.goal.must_hide)
+        for name, hidden in zip(model.index.names, model.goal.must_hide)
         if hidden
     ]
     if not model.perception.view.watched:

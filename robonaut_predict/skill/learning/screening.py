@@ -10,14 +10,14 @@ import numpy as np
 
 from ...core.types import Array
 from ..monitoring.constraints import Constraint, Miss, explain, learn_constraint, stacked, worst_misses
-from ..monitoring.features import Layout
+from ..monitoring.features import FeatureIndex
 
 FAR_OFF = 3.0
 """Tolerances by which an ending must miss that of the others. Good ones, judged by three others, stay under this."""
 MAX_GROUPS = 200
 
 
-def wrong_endings(layout: Layout, sequences: Sequence[Array]) -> dict[int, str]:
+def wrong_endings(index: FeatureIndex, sequences: Sequence[Array]) -> dict[int, str]:
     """By index, how each demonstration ends unlike the majority that agrees best.
 
     Judging each by all the others would not do: two that went wrong would excuse each other.
@@ -25,13 +25,13 @@ def wrong_endings(layout: Layout, sequences: Sequence[Array]) -> dict[int, str]:
     if len(sequences) < 3:
         return {}
     ends = np.array([sequence[-1] for sequence in sequences])
-    goals = (learn_constraint(layout, ends[list(group)], goal=True) for group in _majorities(len(ends)))
-    goal = min(goals, key=lambda goal: _looseness(layout, goal))
-    wrong = {i: miss for i, end in enumerate(ends) if _far_off(miss := _miss(layout, end, goal))}
+    goals = (learn_constraint(index, ends[list(group)], goal=True) for group in _majorities(len(ends)))
+    goal = min(goals, key=lambda goal: _looseness(index, goal))
+    wrong = {i: miss for i, end in enumerate(ends) if _far_off(miss := _miss(index, end, goal))}
     if not wrong or len(wrong) >= len(ends) / 2:
         return {}
-    goal = learn_constraint(layout, np.delete(ends, list(wrong), 0), goal=True)
-    return {i: explain(layout, miss, ends[i], True) for i in wrong if _far_off(miss := _miss(layout, ends[i], goal))}
+    goal = learn_constraint(index, np.delete(ends, list(wrong), 0), goal=True)
+    return {i: explain(index, miss, ends[i], True) for i in wrong if _far_off(miss := _miss(index, ends[i], goal))}
 
 
 def _majorities(count: int) -> Iterator[Sequence[int]]:
@@ -42,14 +42,14 @@ def _majorities(count: int) -> Iterator[Sequence[int]]:
     return (rng.choice(count, min(size, 8), replace=False).tolist() for _ in range(MAX_GROUPS))
 
 
-def _looseness(layout: Layout, goal: Constraint) -> float:
+def _looseness(index: FeatureIndex, goal: Constraint) -> float:
     """The product of each object's tightest tolerance of place, as a logarithm."""
-    places = layout.sees & layout.of("place", "travel") & ~np.isnan(goal.mean[:, 0])
+    places = index.sees & index.of("place", "travel") & ~np.isnan(goal.mean[:, 0])
     return float(np.log(np.where(places, goal.tolerance, 1e4).min(1)).sum())
 
 
-def _miss(layout: Layout, end: Array, goal: Constraint) -> Miss:
-    return worst_misses(layout, end, stacked([goal]), stacked([goal]), goal=True)[0]
+def _miss(index: FeatureIndex, end: Array, goal: Constraint) -> Miss:
+    return worst_misses(index, end, stacked([goal]), stacked([goal]), goal=True)[0]
 
 
 def _far_off(miss: Miss) -> bool:

@@ -13,7 +13,7 @@ from ...hmm.recursions import best_path
 from ...hmm.training import baum_welch, fit_gaussians
 
 
-class Steps(NamedTuple):
+class Segmentation(NamedTuple):
     hmm: Hmm
     paths: list[Array]
     """For each sequence, the state of each keyframe."""
@@ -21,14 +21,14 @@ class Steps(NamedTuple):
 
 def find_steps(
     sequences: Sequence[Array], phases: Sequence[Array], floor: Array, counts: Sequence[int], parameters: int
-) -> Steps:
+) -> Segmentation:
     """The best of the models with `counts` states, each of which has `parameters` of its own.
 
     `sequences` are (T, D) with NaN for what is hidden, and `phases` (T,) first guesses from 0 to 1 at how far
     each keyframe is through the skill. Every path runs from the first state to the last.
     """
     data = np.concatenate(sequences)
-    best: tuple[float, Steps] | None = None
+    best: tuple[float, Segmentation] | None = None
     for states in counts:
         guess = np.round(np.concatenate(phases) * (states - 1)).astype(int)
         transitions = np.triu(0.05 ** np.maximum(np.arange(states) - np.arange(states)[:, None] - 1, 0))
@@ -49,15 +49,15 @@ def find_steps(
                 )
                 for sequence in sequences
             ]
-            best = bic, Steps(hmm, paths)
+            best = bic, Segmentation(hmm, paths)
     assert best
     return _without_unused(best[1])
 
 
-def _without_unused(steps: Steps) -> Steps:
+def _without_unused(steps: Segmentation) -> Segmentation:
     used, hmm = np.unique(np.concatenate(steps.paths)), steps.hmm
     transitions = hmm.transitions[np.ix_(used, used)] + 1e-12 * np.eye(len(used))
-    return Steps(
+    return Segmentation(
         Hmm(
             hmm.start[used],
             transitions / transitions.sum(1, keepdims=True),

@@ -13,15 +13,11 @@ import numpy as np
 
 from ...core.geometry import dot
 from ...core.types import Array, ArrayWithInf, ArrayWithNaN
-from .features import POSITION_SLACK, Layout
+from .features import POSITION_SLACK, FeatureIndex
 
 DEVIATIONS = 3.0
 AT_START, ON_THE_WAY = 1.5, 2.0
 """Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
-BEND = 0.25
-"""Between two states, an object may stray from the straight line by this share of its length."""
-WRONGLY_SEEN = 3.0
-"""The deviation of an object that is hidden where it should be seen, or the reverse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +44,7 @@ class Miss(NamedTuple):
     """In the feature's units; NaN for a wrongly hidden or visible object."""
 
 
-def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: bool = False) -> Constraint:
+def learn_constraint(index: FeatureIndex, frames: Array, goal: bool = False, start: bool = False) -> Constraint:
     """From the (N, features, 2) keyframes that belong to a state."""
     seen = ~np.isnan(frames[..., 0])
     counts = seen.sum(0)
@@ -57,42 +53,45 @@ def learn_constraint(layout: Layout, frames: Array, goal: bool = False, start: b
     spread = np.sqrt(squares / np.maximum(counts - 1, 1))
     if start:
         # Where the teacher varied the layout, each feature is taken to vary at least as they do on average.
-        varied = layout.in_pixels & (spread > layout.slack / 2)
+        varied = index.in_pixels & (spread > index.slack / 2)
         spread[varied] = np.maximum(spread[varied], np.sqrt((spread[varied] ** 2).sum() / max(varied.sum(), 1)))
     # What varies by more than an object's size is the layout, of which a few examples set no bounds.
-    free = layout.in_pixels * np.clip(spread / layout.scale - 0.5, 0, 1)
+    free = index.in_pixels * np.clip(spread / index.scale - 0.5, 0, 1)
     if goal:
-        slack = np.where(layout.is_size, np.fmax(layout.least_size_slack, 0.15 * mean[:, 0]), layout.slack)
+        slack = np.where(index.is_size, np.fmax(index.least_size_slack, 0.15 * mean[:, 0]), index.slack)
     else:
-        slack = np.where(layout.in_pixels, POSITION_SLACK * layout.scale + 1, layout.slack) * (
+        slack = np.where(index.in_pixels, POSITION_SLACK * index.scale + 1, index.slack) * (
             AT_START if start else ON_THE_WAY
         )
     tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
     if goal:  # how much of an object shows is often all that tells shut from ajar
-        tolerance[layout.is_size] = np.fmax(slack, DEVIATIONS * spread)[layout.is_size]
+        tolerance[index.is_size] = np.fmax(slack, DEVIATIONS * spread)[index.is_size]
     # An object's place is held in the frames where the demonstrations agree best. In the others it
     # varies with the layout, and would be tight only by chance.
-    best = np.where(layout.sees & layout.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
-    agree = spread <= np.maximum(1.5 * np.where(layout.sees, best[:, None], 0).sum(0), layout.slack / 4)
-    binds = (agree & (goal | ~layout.of("distance"))) | (start & layout.of("place", "offset")) | ~layout.in_pixels
-    hidden = 1 - seen[:, layout.is_size].mean(0)
-    covered = ~(frames[:, layout.is_size, 0] > 0.8 * layout.sizes).all(0)
-    touching = layout.of("distance") & (mean[:, 0] < 0.4 * layout.sizes @ layout.sees)
+    best = np.where(index.sees & index.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
+    agree = spread <= np.maximum(1.5 * np.where(index.sees, best[:, None], 0).sum(0), index.slack / 4)
+    binds = (agree & (goal | ~index.of("distance"))) | (start & index.of("place", "offset")) | ~index.in_pixels
+    hidden = 1 - seen[:, index.is_size].mean(0)
+    covered = ~(frames[:, index.is_size, 0] > 0.8 * index.sizes).all(0)
+    touching = index.of("distance") & (mean[:, 0] < 0.4 * index.sizes @ index.sees)
     return Constraint(
         mean,
         tolerance,
         1.0 * binds,
         1.0 * (hidden >= 0.5 if goal else covered),
         1.0 * (hidden == 1) * goal,
-        1.0 * ~(goal & (layout.sees & touching).any(1)),
+        1.0 * ~(goal & (index.sees & touching).any(1)),
     )
 
 
-def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constraint, goal: bool = False) -> list[Miss]:
+def worst_misses(
+    index: FeatureIndex, frame: Array, first: Constraint, second: Constraint, goal: bool = False
+) -> list[Miss]:
     """How a keyframe misses the way from each of `first` to each of `second`, which have a leading axis.
 
     A constraint by itself is the way from it to itself.
     """
+    rules = index.rules
     start = np.where(np.isnan(first.mean), second.mean, first.mean)
     way = np.where(np.isnan(second.mean), 0, second.mean - start)
     share = np.clip(dot(frame - start, way) / np.maximum(dot(way, way), 1e-9), 0, 1)
@@ -100,33 +99,33 @@ def worst_misses(layout: Layout, frame: Array, first: Constraint, second: Constr
     error = np.linalg.norm(frame - expected, axis=-1)
     with np.errstate(invalid="ignore"):  # a feature with no bound has an infinite tolerance
         tolerance = first.tolerance + np.nan_to_num(share * (second.tolerance - first.tolerance))
-    tolerance = tolerance + np.nan_to_num(BEND * np.linalg.norm(way, axis=-1))
+    tolerance = tolerance + np.nan_to_num(rules.bend * np.linalg.norm(way, axis=-1))
 
     # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
-    sizes, taught = frame[layout.is_size, 0], expected[:, layout.is_size, 0]
-    began = np.minimum(frame[layout.is_first_size, 0], 1.5 * layout.sizes)
-    usual = np.fmax(layout.sizes, taught)
+    sizes, taught = frame[index.is_size, 0], expected[:, index.is_size, 0]
+    began = np.minimum(frame[index.is_first_size, 0], rules.max_first_size * index.sizes)
+    usual = np.fmax(index.sizes, taught)
     whole = np.fmax(usual, began)
-    covered = np.fmax(0.9 * whole - taught, 0)
+    covered = np.fmax(rules.whole * whole - taught, 0)
     if goal:  # less of an object than was taught is no excuse here
-        covering = 0.5 * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
+        covering = rules.covered_at_goal * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
     else:
         covering = np.fmax(whole - np.minimum(sizes, taught), 0)
-    at_first = np.minimum(frame[layout.is_first_size, 0], expected[:, layout.is_first_size, 0])
+    at_first = np.minimum(frame[index.is_first_size, 0], expected[:, index.is_first_size, 0])
     tolerance = (
         tolerance
-        + layout.in_pixels * (covering @ layout.sees)
-        + np.fmax(0.9 * whole - at_first, 0) @ layout.recalls * 1.5
+        + index.in_pixels * (covering @ index.sees)
+        + np.fmax(rules.whole * whole - at_first, 0) @ index.recalls * rules.covered_at_first
     )
-    partial = np.minimum(sizes, taught) < 0.9 * whole
-    error[layout.of_outline & (partial @ layout.sees)] = 0
-    error[:, layout.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
+    partial = np.minimum(sizes, taught) < rules.whole * whole
+    error[index.of_outline & (partial @ index.sees)] = 0
+    error[:, index.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
 
     deviation = np.nan_to_num(error / tolerance) * np.maximum(first.binds, second.binds)
     hidden = np.isnan(sizes)
     wrong = np.zeros(deviation.shape, bool)
-    wrong[:, layout.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
-    deviation[wrong], error[wrong] = WRONGLY_SEEN, np.nan
+    wrong[:, index.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
+    deviation[wrong], error[wrong] = rules.wrongly_seen, np.nan
     return [
         Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))
     ]
@@ -136,9 +135,9 @@ def stacked(constraints: list[Constraint]) -> Constraint:
     return Constraint(*map(np.array, zip(*(vars(constraint).values() for constraint in constraints))))
 
 
-def explain(layout: Layout, miss: Miss, frame: Array, goal: bool) -> str:
-    kind, objects = layout.features[miss.feature]
-    name, other = layout.names[objects[0]], layout.names[objects[-1]]
+def explain(index: FeatureIndex, miss: Miss, frame: Array, goal: bool) -> str:
+    kind, objects = index.features[miss.feature]
+    name, other = index.names[objects[0]], index.names[objects[-1]]
     verb = "ended" if goal else "is"
     if np.isnan(miss.error):
         if np.isnan(frame[miss.feature, 0]):

@@ -10,13 +10,14 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.types import Progress, silent
-from ...perception.scene import Scene
+from ...perception.interface import Scene
 from ..learning.perceptual import learn_perceptual
-from ..monitor import Verdict, check
+from ..monitor import judge_run
 from ..runs import Run
+from ..verdicts import Outcome, Verdict
 
 KINDS = ("success", "failure", "unfinished", "unlikely")
-MOST_FOLDS = 8
+MAX_FOLDS = 8
 
 
 class Case(NamedTuple):
@@ -26,7 +27,7 @@ class Case(NamedTuple):
     verdict: Verdict
 
     def passes(self, threshold: float = 1.0) -> bool:
-        return self.verdict.verdict != "unknown" and self.verdict.deviation <= threshold
+        return self.verdict.verdict != Outcome.UNKNOWN and self.verdict.deviation <= threshold
 
 
 class Study(NamedTuple):
@@ -45,7 +46,7 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
     if (good := sum(worked for _, worked in runs)) < 3:
         raise InputError(f"{good} successes are too few: evaluation needs 3")
     by_teacher = len({run.info.teacher for run, worked in runs if worked}) > 1
-    groups = [run.info.teacher if by_teacher else str(i % min(good, MOST_FOLDS)) for i, (run, _) in enumerate(runs)]
+    groups = [run.info.teacher if by_teacher else str(i % min(good, MAX_FOLDS)) for i, (run, _) in enumerate(runs)]
     cases = []
     for held in progress(sorted(set(groups)), len(set(groups)), "evaluating"):
         model, *_ = learn_perceptual(
@@ -57,7 +58,7 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
             if worked:
                 versions |= {"unfinished": images[: max(1, len(images) // 3)], "unlikely": images[:0:-1] + images[-1:]}
             cases += [
-                Case(run.source, run.info.teacher, kind, check(model, replace(run, images=version)))
+                Case(run.source, run.info.teacher, kind, judge_run(model, replace(run, images=version)))
                 for kind, version in versions.items()
             ]
     return Study(cases, "teacher" if by_teacher else "run")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.types import Array
-from ...perception.hue.tracker import Perception, Sighting
+from ...perception.interface import Perception, Sighting
 
 OWN = ("place", "size", "first size", "shape", "orientation", "colour")
 """For each object. Then come `travel`, its place less where the run first saw each object, itself included;
@@ -20,18 +21,35 @@ LARGE = 0.045
 """The share of the image's width beyond which a larger object gets no more slack."""
 
 
+@dataclass(frozen=True)
+class ToleranceRules:
+    """How stored tolerances are widened while a run is judged. Stored in each model."""
+
+    bend: float = 0.25
+    """Between two states, an object may stray from the straight line by this share of its length."""
+    wrongly_seen: float = 3.0
+    """The deviation of an object that is hidden where it should be seen, or the reverse."""
+    whole: float = 0.9
+    """An object counts as partly covered under this share of its size."""
+    max_first_size: float = 1.5
+    """An object's size at the start counts up to this many times the taught one."""
+    covered_at_goal: float = 0.5
+    covered_at_first: float = 1.5
+    """Pixels of tolerance for each pixel of size that was covered at the taught goal, and at the run's start."""
+
+
 class Feature(NamedTuple):
     kind: str
     objects: tuple[int, ...]
 
 
-class Layout:
+class FeatureIndex:
     """Which feature stands where, for the objects of one skill."""
 
-    def __init__(self, perception: Perception) -> None:
-        self.names = list(perception.objects)
-        self.sizes = np.array([look.seen_size for look in perception.objects.values()])
-        self._hues = [look.colour.middle for look in perception.objects.values()]
+    def __init__(self, perception: Perception, rules: ToleranceRules | None = None) -> None:
+        self.rules = rules or ToleranceRules()
+        self.names = list(perception.sizes)
+        self.sizes = np.array(list(perception.sizes.values()))
         objects = range(len(self.names))
         self._pairs = np.array(list(combinations(objects, 2)), int).reshape(-1, 2).T
         self.features = [Feature(kind, (i,)) for i in objects for kind in OWN]
@@ -64,14 +82,14 @@ class Layout:
         for i, sighting in enumerate(sightings):
             if sighting:
                 firsts.setdefault(i, sighting)
-                stretch = sighting.blob.stretch
+                stretch = sighting.stretch
                 own[i] = (
                     sighting.place,
                     (sighting.size, 0),
                     (0, 0),
                     (np.hypot(*stretch), 0),
                     stretch,
-                    ((sighting.hue - self._hues[i] + 180) % 360 - 180, 0),
+                    (sighting.hue_error, 0),
                 )
             if i in firsts:
                 origins[i], own[i, OWN.index("first size")] = firsts[i].place, (firsts[i].size, 0)

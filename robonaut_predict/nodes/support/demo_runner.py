@@ -24,17 +24,17 @@ N = TypeVar("N", bound=BaseNode)
 PATIENCE = 120.0
 
 
-class Stage(Client):
+class DemoRunner(Client):
     def __init__(self, out: Path) -> None:
         super().__init__("demo")
         self.out = out
-        self.story: list[str] = []
+        self.log: list[str] = []
         self._begun = time.monotonic()
         self._nodes: list[BaseNode] = []
         self._streams: dict[str, Any] = {}
 
     def say(self, text: str) -> None:
-        self.story.append(text)
+        self.log.append(text)
         print(f"[{time.monotonic() - self._begun:5.1f} s] {text}", flush=True)
 
     def start(self, kind: Callable[..., N], **parameters: Any) -> N:

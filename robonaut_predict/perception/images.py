@@ -1,0 +1,42 @@
+"""Images at the working size, and as the bytes of a file."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.types import Array
+
+WORKING_WIDTH = 640
+"""Wider images are shrunk to this before anything else."""
+
+
+def working_size(image: Array) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    return (width, height) if width <= WORKING_WIDTH else (WORKING_WIDTH, round(height * WORKING_WIDTH / width))
+
+
+def fit(image: Array, size: tuple[int, ...]) -> Array:
+    """The image at a width and height of the same proportions."""
+    if np.ndim(image) != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
+        raise InputError(
+            f"an image must be (height, width, 3) BGR bytes, not {np.shape(image)} {np.asarray(image).dtype}"
+        )
+    height, width = image.shape[:2]
+    if abs(width * size[1] / (height * size[0]) - 1) > 0.01:
+        raise InputError(
+            f"the image is {width}x{height}, which has other proportions than the {size[0]}x{size[1]} that was taught"
+        )
+    return image if (width, height) == tuple(size) else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def pack(image: Array, suffix: str = ".jpg") -> bytes:
+    return cv2.imencode(suffix, image)[1].tobytes()
+
+
+def unpack(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
+    if image is None:
+        raise InputError("the image cannot be decoded, and may be cut short")
+    return image

@@ -1,0 +1,6 @@
+"""The ways of seeing that a skill model may hold."""
+
+from .hue.tracker import HuePerception
+from .interface import Perception
+
+METHODS: list[type[Perception]] = [HuePerception]
