@@ -51,7 +51,9 @@ class Node:
         self.clock = Clock(lambda: cell.time)
         settings = WorldSettings(gripper_open=cell.gripper.open, gripper_closed=cell.gripper.closed)
         self.state = RobotState(World(settings), self.clock, lambda name, needed: self.watchdog(name, 0.5, needed))
-        self.peers = Peers(role, str(id(self)), self.clock)
+        self.peers = Peers(
+            role, str(id(self)), self.clock, output="/command_pose" * (role == "handover" or not cell.shared)
+        )
 
     def watchdog(self, name, timeout, required=True):
         return Watchdog(name, timeout, self.clock, required)
@@ -72,8 +74,8 @@ class Node:
         self.state.world.joints(stamp, [self.cell.gripper.joint], [position])
         self.state.note([])
 
-    def on_heartbeat(self, role, identity):
-        self.peers.heard(role, identity)
+    def on_heartbeat(self, identity, *roles):
+        self.peers.heard(identity, *roles)
 
 
 class SkillGoal:
@@ -215,7 +217,7 @@ class Cell:
         self.gripper.between = self.width if self.holding or math.dist(self.arm[:3], self.mug[:3]) < 0.03 else 0.0
         self.gripper.advance(self.period)
         measured = self.arm.tolist()
-        measured[0] += self.noise * self.random.random()
+        measured[:3] = [value + self.noise * self.random.random() for value in measured[:3]]
         self.publish("pose", self.time, measured)
         self.publish("gripper", self.time, self.gripper.position)
         self.publish("wrench", self.time, self.force)
@@ -225,7 +227,7 @@ class Cell:
             self.publish("belief", self.time + self.station_clock)
             for node in (*self.executors, *self.handovers):
                 if not node.paused:
-                    self.publish("heartbeat", node.peers.role, node.peers.identity)
+                    self.publish("heartbeat", node.peers.identity, *node.peers.roles)
         if self.shared:
             self.publish("operator", self.time + self.station_clock, self.operator.copy())
             self.publish("joy", self.time + self.station_clock, list(self.buttons))

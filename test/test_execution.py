@@ -160,6 +160,8 @@ def test_a_glitch_at_the_start_is_never_commanded(delay, messages):
 def test_a_frozen_pose_is_not_gone_back_to_and_starts_nothing_more():
     cell, before = Cell(), []
 
+    cell.noise = 0
+
     def freeze(_):
         cell.faults["pose"] = frozen(restamped=True)
         before.append(cell.arm)
@@ -202,7 +204,7 @@ def test_a_second_executor_or_monitor_starts_nothing_and_stops_what_runs():
 
     def second_monitor(_):
         for identity in "ab":
-            cell.publish("heartbeat", "execution_monitor", identity)
+            cell.publish("heartbeat", identity, "execution_monitor")
 
     assert "execution_monitor" in str(cell.execute(second_monitor).error)
 
@@ -216,3 +218,28 @@ def test_an_arm_that_was_moved_between_runs_is_taken_from_where_it_is():
     first = cell.commands[count]
     assert geometry.distance(first.pose, HOME) < STEP
     assert geometry.distance(first.pose, last.pose) <= 0.5 * (first.time - last.time)
+
+
+def test_a_wrench_that_is_zero_in_free_space_is_not_frozen_after_a_contact():
+    cell, rng = Cell(), np.random.default_rng(0)
+    cell.faults["wrench"] = lambda stamp, force: (stamp, tuple(rng.normal(0, 1, 3)) if cell.arm[2] < 0.05 else force)
+    assert cell.execute().error is None
+
+
+@pytest.mark.parametrize("topic", ["pose", "tag"])
+def test_a_pose_that_loses_its_noise_starts_nothing(topic):
+    cell, rng = Cell(), np.random.default_rng(0)
+    cell.faults["tag"] = lambda stamp, pose: (stamp, pose + np.r_[rng.normal(0, 5e-4, 3), np.zeros(4)])
+    cell.run(6)
+    cell.faults[topic] = frozen(restamped=True)
+    cell.step()
+    cell.place_arm(make_pose((0.5, 0.2, 0.3)))
+    assert cell.execute().error.code == ErrorCode.STALE_INPUT and not cell.commands
+
+
+@pytest.mark.parametrize("shift", [0.065, 0.085])
+def test_braking_goes_back_along_the_path_and_never_sideways_to_a_wrong_pose(shift):
+    cell = Cell()
+    aside = {"pose": lambda stamp, pose: (stamp, [pose[0] + shift, *pose[1:]])}
+    assert cell.execute(lambda _: cell.faults.update(aside), lambda: cell.arm[2] < 0.08).error
+    assert cell.arm[0] == pytest.approx(MUG[0], abs=1e-4)

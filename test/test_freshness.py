@@ -78,7 +78,7 @@ class Camera:
         self.time, self.scene, self.noise, self.latency, self.offset = 100.0, scene, noise, latency, offset
         clock, self.rng = Clock(lambda: self.time), np.random.default_rng(0)
         self.feed = CameraFeed(Watchdog("image", 1, clock, strict=False), clock, self.decode, 9)
-        self.timeline = RunTimeline()
+        self.timeline, self.clipped = RunTimeline(), 0
 
     def decode(self, raw):
         return np.frombuffer(raw, np.uint8).reshape(90, 120, 3)
@@ -88,6 +88,7 @@ class Camera:
             self.time += 0.1
             image = cv2.resize(self.scene(self.time - self.latency), (120, 90), interpolation=cv2.INTER_AREA)
             noisy = cv2.add(image, self.rng.normal(0, self.noise, image.shape).astype(np.int8), dtype=cv2.CV_8U)
+            noisy[:, : self.clipped] = 255
             self.feed.add(self.time - self.latency + self.offset, noisy.tobytes())
 
     def keyframe(self, clock=0.0):
@@ -116,9 +117,10 @@ def test_a_keyframe_whose_image_is_uncertain_is_refused(offset, words):
         camera.keyframe()
 
 
-@pytest.mark.parametrize("cycle", [1, 3])
-def test_a_camera_with_noise_that_repeats_itself_is_frozen_until_it_recovers(cycle):
+@pytest.mark.parametrize(("cycle", "clipped"), [(1, 0), (3, 0), (1, 80)])
+def test_a_camera_with_noise_that_repeats_itself_is_frozen_until_it_recovers(cycle, clipped):
     camera = Camera(lambda _: START)
+    camera.clipped = clipped
     camera.run(2)
     for _ in range(2):
         for i in range(15):

@@ -5,7 +5,7 @@ import json
 import bags
 import numpy as np
 import pytest
-from cell import Cell, glitch, silent, skill
+from cell import Cell, frozen, glitch, silent, skill
 from grippers import FrankaHand, PositionGripper, Robotiq
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,10 +49,11 @@ def test_frankas_hand_never_closes_on_air():
 
 
 @pytest.mark.parametrize("driver", [PositionGripper, Robotiq, type("Renamed", (FrankaHand,), {"joint": "finger"})])
-def test_a_pre_shape_is_made_where_the_driver_can(driver):
-    cell, seen = Cell(skill((1, 0.7, 0.5, 0.5, 1)), gripper=driver()), []
+@pytest.mark.parametrize("shape", [0.7, 0.58])
+def test_a_pre_shape_is_made_where_the_driver_can(driver, shape):
+    cell, seen = Cell(skill((1, shape, 0.5, 0.5, 1)), gripper=driver()), []
     execution = cell.execute(lambda _: seen.append(cell.gripper.opening), lambda: cell.events.count("KEYFRAME") == 3)
-    assert execution.error is None and seen == [pytest.approx(0.7, abs=0.01)]
+    assert execution.error is None and seen == [pytest.approx(shape, abs=0.01)]
 
 
 @each_driver
@@ -127,6 +128,36 @@ def test_a_time_out_or_a_cancel_reaches_a_stuck_gripper(driver, cancelled):
     assert error.code == (ErrorCode.CANCELLED if cancelled else ErrorCode.GRIPPER_FAILED) and cell.gripper.opening == 1
 
 
+@each_driver
+@pytest.mark.parametrize("tighter", [0.43, 0.38])
+def test_a_grip_that_was_tightened_after_the_lift_is_made_before_it(driver, tighter):
+    cell, seen = Cell(skill((1, 1, 0.5, tighter, 1)), gripper=driver()), []
+    execution = cell.execute(lambda _: seen.append(cell.holding), lambda: cell.events.count("KEYFRAME") == 4)
+    assert execution.error is None and seen == [True]
+
+
+@pytest.mark.parametrize("driver", [PositionGripper, FrankaHand])
+def test_a_stop_does_not_open_on_the_word_of_a_frozen_gripper_topic(driver):
+    cell = Cell(gripper=driver())
+    cell.gripper.answer = lambda goal, stopped: vars(goal).update(done=stopped, succeeded=stopped)
+    cell.faults["gripper"] = frozen(restamped=True)
+    assert "did not move" in str(cell.execute().error)
+    cell.run(1)
+    assert cell.holding
+
+
+@pytest.mark.parametrize("position", [0.0, 5.0, -1.0])
+def test_a_stop_does_not_open_on_the_word_of_one_reading(position):
+    cell = Cell(gripper=Robotiq())
+
+    def cancel(goal):
+        cell.faults["gripper"], goal.cancelled = glitch(position, 1), True
+
+    cell.execute(cancel, lambda: cell.gripper.opening < 0.7)
+    cell.run(1)
+    assert 0.49 < cell.gripper.opening < 0.7 and all(0 <= goal.position <= 0.79 for goal in cell.gripper.goals)
+
+
 @pytest.fixture(scope="module")
 def shift():
     return simulate_shift(120, 1, delayed=False)[0]
@@ -156,7 +187,7 @@ def test_a_gripper_in_other_units_gives_the_same_alarms(predict, shift, opened, 
 
 
 def test_a_reversed_gripper_is_refused_until_its_range_is_given(predict, shift):
-    assert "seems reversed" in predict(with_gripper(shift, 0, 1))
+    assert all("seems reversed" in predict(with_gripper(shift, *ends)) for ends in ((0, 1), (0, 0.79), (0.12, 0.8)))
     assert predict(with_gripper(shift, 0, 1), "--gripper-open=0", "--gripper-closed=1") == predict(shift)
     assert "outside its range" in predict(with_gripper(shift, 0, 255), "--gripper-open=0", "--gripper-closed=1")
 

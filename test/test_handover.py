@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cell import HOME, WORKSPACE, Cell, Handover, backed_up, frozen, glitch, shifted, silent
+from cell import HOME, WORKSPACE, Cell, Executor, Handover, backed_up, frozen, glitch, shifted, silent
 
 from robonaut_predict.core import geometry
 from robonaut_predict.core.errors import Refused
@@ -263,3 +263,26 @@ def test_with_two_hand_overs_neither_drives_until_one_is_gone():
     del cell.handovers[1]
     cell.run(1.1)
     assert cell.control.clutch() == "the operator drives"
+
+
+def test_the_wrist_is_not_wound_up_while_the_arm_is_blocked():
+    cell = driving()
+    cell.arm_speed = 0
+    for turn in np.linspace(0, 3, 100):
+        cell.operator = make_pose(HOME[:3], (0, 0, turn))
+        cell.step()
+    assert geometry.angle(cell.commanded, cell.arm) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_restarted_executor_does_not_lock_the_operator_out():
+    cell = executing(driving())
+    cell.executors[0] = Executor(cell)
+    cell.run(4.5)
+    assert cell.control.clutch() == "the operator drives"
+
+
+def test_an_executor_that_is_wired_to_the_arm_beside_a_hand_over_stops_both():
+    cell = driving()
+    cell.executors[0].peers.roles.append("/command_pose")
+    assert "more than one node commands /command_pose" in str(cell.execute().error)
+    assert cell.arbiter.driver == Driver.HOLD

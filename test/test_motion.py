@@ -170,6 +170,31 @@ def test_a_reversed_gripper_is_refused_until_its_range_is_given(cli, tmp_path):
     assert grasp_heights(action) == [pytest.approx(0.05, abs=0.005)]
 
 
+@pytest.mark.parametrize(("closed", "opened"), [(0.79, 0.06), (0.79, 0.1), (0, 0.04)])
+def test_a_track_in_a_joints_units_is_refused(cli, tmp_path, closed, opened):
+    assert "--gripper-open" in from_tracks(cli, tmp_path, [lifting(0, closed=closed, opened=opened)])[1]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_grip_that_tightens_on_the_way_up_keeps_its_place(cli, tmp_path, count):
+    tracks = [lifting(seed) for seed in range(count)]
+    for track in tracks:
+        track.gripper[(track.times > 3.3) & (track.times < 5)] = 0.43
+    assert grasp_heights(from_tracks(cli, tmp_path, tracks)[0])[0] == pytest.approx(0.05, abs=0.005)
+
+
+def test_two_tracks_that_were_cut_short_are_both_left_out(cli, tmp_path):
+    tracks = [lifting(seed).between(0, 7 if seed < 3 else 1) for seed in range(5)]
+    action, _ = from_tracks(cli, tmp_path, [Track(track.times, track.poses) for track in tracks])
+    assert action.waypoints[-1].pose[:3] == pytest.approx([0.4, 0.07, 0.3], abs=0.002)
+
+
+def test_a_jump_that_lasts_is_refused(cli, tmp_path):
+    track = lifting(0)
+    track.poses[100:, 0] += 0.4
+    assert "jumps 2.00 s after the start" in from_tracks(cli, tmp_path, [track])[1]
+
+
 def test_a_robotiq_bag_needs_its_range_which_the_model_then_holds(cli, tmp_path):
     paths = [
         bags.write(tmp_path / str(seed), bags.of_track(lifting(seed, closed=0.79 / 0.04, opened=0)))
@@ -200,7 +225,7 @@ def test_a_folder_recorded_with_the_wrong_range_is_refused_or_mended(tmp_path):
 @pytest.mark.parametrize("place", [(0, 0, 0), (0.9, 0.5, 0.2)])
 def test_hidden_markers_and_glitches_do_not_enter_a_motion(cli, tmp_path, rows, place):
     tracks = [lifting(seed) for seed in range(3)]
-    tracks[1].poses[slice(70, 73) if any(place) else rows, :3] = place
+    tracks[1].poses[rows, :3] = place
     action, error = from_tracks(cli, tmp_path, tracks)
     assert "1.csv: dropped" in error and all(abs(way.pose[0] - 0.4) < 0.002 for way in action.waypoints)
 

@@ -252,6 +252,7 @@ def unguarded(self, target, lead=math.inf):
 
 def trusting(self):
     self.last = np.array(self._arm.recent[-1][1])
+    self._trail.append(self.last)
     return self.last
 
 

@@ -49,9 +49,12 @@ git -C src/robonaut_predict clean -qfdx
   done
   colcon build --base-paths src --cmake-args -DPython3_EXECUTABLE="$venv/bin/python3" >colcon.log 2>&1 ||
     { cat colcon.log; exit 1; }
+  (colcon test --base-paths src --packages-select robonaut_predict && colcon test-result --all) >colcon.log 2>&1 ||
+    { colcon test-result --verbose; exit 1; }
+  tail -n 1 colcon.log
   rm -rf src build
   set +u; source install/local_setup.bash; set -u
-  python3 -c "import robonaut_predict as p; assert p.__file__.startswith('$work/install'), p.__file__"
+  python3 -c "import robonaut_predict as p; assert p.__file__.startswith('$work/install'), p.__file__; p.Predictor"
   main_job colcon
   cp -r "$root/test" tests
   ROBONAUT_DATA=/nowhere python3 -m pytest -q -p no:cacheprovider tests/test_launch.py tests/test_predictor_node.py \

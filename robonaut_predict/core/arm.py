@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import geometry
-from .freshness import Watchdog
+from .freshness import NoiseDetector, Watchdog
 from .types import Array
 
 MAX_SPEED, MAX_TURN_SPEED = 2.5, 12.0
@@ -25,7 +26,8 @@ REST_TIME, REST_DISTANCE, REST_ANGLE = 0.25, 0.01, 0.05
 FROZEN_DISTANCE, FROZEN_ANGLE = 0.03, 0.2
 """A pose that stays the same to the last bit is frozen if the commands move this far meanwhile."""
 DEAD_STOP = 0.1
-"""So is one that stays the same for this many seconds, that far short of a command which it was on its way to."""
+"""So is one that stays the same for this many seconds, that far short of a command which it was on its way to,
+or after it has shown noise."""
 CURRENT = 0.15
 """Seconds for which a measured pose still says where a moving arm is."""
 
@@ -63,6 +65,12 @@ def _apart(a: _Reading, b: _Reading) -> float:
     return max((metres - NOISE) / MAX_SPEED, (radians - NOISE_TURN) / MAX_TURN_SPEED)
 
 
+def jumps(times: Array, poses: Array) -> list[int]:
+    """The rows of a recording whose pose the hand cannot have reached from the one before."""
+    steps = itertools.pairwise(zip(times.tolist(), poses.tolist()))
+    return [row for row, (a, b) in enumerate(steps, 1) if _apart(a, b) > b[0] - a[0]]
+
+
 def _reachable(a: _Reading, b: _Reading) -> bool:
     return _apart(a, b) <= min(abs(b[0] - a[0]), MAX_STEP)
 
@@ -73,8 +81,8 @@ class ArmState:
         self.recent: deque[tuple[float, Sequence[float]]] = deque(maxlen=8000)
         """Stamps and poses, oldest first."""
         self.frozen = False
-        self._jumps = JumpFilter()
-        self._commanded_at, self._short_since = 0.0, math.inf
+        self._jumps, self._noise = JumpFilter(), NoiseDetector()
+        self._commanded_at, self._suspect_since = 0.0, math.inf
         self._command: Array | None = None
         self._command_at_change: Array | None = None
         self._last_move: tuple[float, Array] | None = None
@@ -96,8 +104,10 @@ class ArmState:
             self.recent.clear()
         if not last or pose != last[1]:
             self.frozen, self._command_at_change = False, self._command
-            self._short_since = stamp if last and self._on_its_way(stamp, last[1], pose) else math.inf
-        self.frozen |= stamp - self._short_since >= DEAD_STOP
+            self._suspect_since = stamp if last and self._on_its_way(stamp, last[1], pose) else math.inf
+        if self._noise.frozen(pose[:3]) and last:
+            self._suspect_since = min(self._suspect_since, last[0])
+        self.frozen |= stamp - self._suspect_since >= DEAD_STOP
         self.recent.append((stamp, pose))
         return True
 
@@ -126,7 +136,7 @@ class ArmState:
     @property
     def current(self) -> bool:
         """Whether the newest pose says where the arm is even if it moves."""
-        return self.watchdog.fresh and self.watchdog.age <= CURRENT and not (self.frozen or self._jumps.doubting)
+        return self.watchdog.fresh and self.watchdog.age <= CURRENT and not self.problem
 
     @property
     def problem(self) -> str:
@@ -135,16 +145,20 @@ class ArmState:
         if not self.watchdog.fresh:
             return self.watchdog.silence
         if self.frozen:
-            return f"the pose on {name} has not changed since the arm was last told to move; is its driver frozen?"
+            return (
+                f"the pose on {name} seems frozen: it stays the same to the last bit. Check the driver and the "
+                "controller; then move the arm a little by other means, or restart this node"
+            )
         if self._jumps.doubting or abs(self.recent[-1][0] - self._jumps.jumped_at) < AFTER_JUMP:
             return f"the pose on {name} has just jumped"
         return ""
 
     @property
-    def travel(self) -> float:
-        """The farthest, in metres, that the arm has been from where it is, in the last REST_TIME."""
+    def travel(self) -> tuple[float, float]:
+        """The farthest, in metres and in radians, that the arm has been from where it is, in the last REST_TIME."""
         window = self._window()
-        return max(math.dist(window[0][1][:3], pose[:3]) for _, pose in window[:: -(len(window) // 8 + 1)])
+        apart = [geometry.separation(window[0][1], pose) for _, pose in window[:: -(len(window) // 8 + 1)]]
+        return max(metres for metres, _ in apart), max(radians for _, radians in apart)
 
     @property
     def resting(self) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 TIME_JUMP = 0.5
@@ -14,6 +15,7 @@ RESYNC = 1.0
 """Seconds for which stamps that jumped back must keep advancing before they count again."""
 DELAY_PERIOD, DELAY_DRIFT = 10.0, 0.1
 """A longer delay becomes the usual one when it has stayed within DELAY_DRIFT seconds over two such periods."""
+FROZEN = "its value is the same as before, which a sensor with noise never gives"
 AFTER_PAUSE = 1.0
 """Seconds after a pause in which requests are refused, because they may have waited in a queue."""
 
@@ -147,6 +149,34 @@ class Watchdog:
             self._period_began, self._least_before, self._least_delay = now, self._least_delay, delay
         self._usual_delay = min(self._usual_delay, delay)
         return self._usual_delay
+
+
+class NoiseDetector:
+    """Tells a frozen sensor from a still one: a sensor with noise never gives the same value twice.
+
+    One that repeats itself before it has shown noise is simulated, rounded or filtered, and is not doubted, unless it
+    then goes for very long without a repeat.
+    """
+
+    WINDOW, REVERSALS, AFTER_REPEAT = 16, 6, 5000
+
+    def __init__(self) -> None:
+        self._recent: deque[Sequence[float]] = deque(maxlen=self.WINDOW)
+        self._noisy, self._until_judged = False, self.WINDOW
+
+    def frozen(self, values: Sequence[float]) -> bool:
+        """Takes the next reading's x, y and z."""
+        if self._recent and values == self._recent[-1]:
+            self._until_judged = self.AFTER_REPEAT
+            return self._noisy
+        self._recent.append(values)
+        self._until_judged -= 1
+        if not (self._noisy or self._until_judged):
+            # Noise turns back in two steps of three, on every axis. Smooth motion seldom does.
+            steps = [[b - a for a, b in itertools.pairwise(axis)] for axis in zip(*self._recent)]
+            self._noisy = all(sum(a * b < 0 for a, b in itertools.pairwise(axis)) >= self.REVERSALS for axis in steps)
+            self._until_judged = self.WINDOW // 4
+        return False
 
 
 class PauseDetector:

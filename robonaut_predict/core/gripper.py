@@ -24,6 +24,8 @@ EMPTY = 0.02
 """Up to this opening, the fingers touch, or hold something too thin to measure."""
 SETTLE_TIME, SETTLE_CHANGE = 0.2, 0.015
 """The fingers have settled when the opening changes by less than this in so many seconds."""
+NARROW, WIDE = 0.3, 0.85
+"""A gripper that starts under the first opening and never gets to the second may be read the wrong way round."""
 OVERSHOOT = 0.15
 """An opening this far outside 0 to 1 shows that the range is wrong."""
 
@@ -109,7 +111,7 @@ def estimate_range(
     open_enough = expected.opening(positions[0]) > 0.5 if starts_open else widest > 0.25
     if expected.contains(low, high) and open_enough:
         return expected
-    first = float(np.median(positions[:3]))
+    first = float(np.median(positions[: min(len(positions) // 10, 50) + 1]))
     return GripperRange(low, high, True) if first - low < high - first else GripperRange(high, low, True)
 
 
@@ -196,6 +198,11 @@ class GripperState:
         if not any(self.range.contains(self._recent[i][1]) for i in range(-min(len(self._recent), 2), 0)):
             return wrong_range(self.position, self.range)
         return ""
+
+    @property
+    def narrowest(self) -> float:
+        """Of the last three openings, so that no glitch makes the fingers seem wider than they are."""
+        return min(self.range.opening(self._recent[i][1]) for i in range(-min(len(self._recent), 3), 0))
 
     def openings_since(self, since: float) -> list[float]:
         """Those of the last SETTLE_TIME, if readings that came after `since` span that long."""

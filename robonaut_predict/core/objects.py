@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import geometry
-from .freshness import Clock, Watchdog
+from .freshness import Clock, NoiseDetector, Watchdog
 from .targets import TargetPlaces
 from .types import Array
 
@@ -25,10 +25,16 @@ class _Reading(NamedTuple):
     pose: Array
 
 
+class _Source(NamedTuple):
+    watchdog: Watchdog
+    noise: NoiseDetector
+    history: deque[_Reading]
+
+
 class ObjectReadings:
     def __init__(self, places: TargetPlaces, max_age: float, clock: Clock, strict: bool) -> None:
         self._places, self._max_age, self._clock, self._strict = places, max_age, clock, strict
-        self._sources: dict[str, tuple[Watchdog, deque[_Reading]]] = {}
+        self._sources: dict[str, _Source] = {}
 
     @property
     def tracked(self) -> list[str]:
@@ -41,16 +47,19 @@ class ObjectReadings:
             self._sources.pop(label, None)
             return
         if label not in self._sources:
-            self._sources[label] = Watchdog(label, self._max_age, self._clock, strict=self._strict), deque(maxlen=100)
-        watchdog, history = self._sources[label]
-        if watchdog.accept(stamp := self._places.stamps.get(label, 0.0)):
-            history.append(_Reading(self._clock.steady() - watchdog.age, stamp or math.inf, self._places.poses[label]))
+            watchdog = Watchdog(label, self._max_age, self._clock, strict=self._strict)
+            self._sources[label] = _Source(watchdog, NoiseDetector(), deque(maxlen=100))
+        (watchdog, noise, history), pose = self._sources[label], self._places.poses[label]
+        lateness = watchdog.judge(stamp := self._places.stamps.get(label, 0.0))
+        if lateness is not None and not noise.frozen(pose[:3].tolist()):
+            watchdog.heard(lateness)
+            history.append(_Reading(self._clock.steady() - lateness, stamp or math.inf, pose))
 
     def lag(self, label: str, stamp: float) -> float:
         """Seconds by which the stamps of an object that is in sight are before `stamp`."""
-        if label not in self._sources or self._sources[label][0].age > min(WINDOW, self._max_age):
+        if label not in self._sources or self._sources[label].watchdog.age > min(WINDOW, self._max_age):
             return 0.0
-        return max((stamp - reading.stamp for reading in list(self._sources[label][1])[-1:]), default=0.0)
+        return max((stamp - reading.stamp for reading in list(self._sources[label].history)[-1:]), default=0.0)
 
     def recent(self, label: str, stamp: float = -math.inf) -> Array:
         """The (N, 7) poses of the last WINDOW, or the last three, less those that are too old now or at `stamp`.
@@ -59,7 +68,7 @@ class ObjectReadings:
         """
         if label not in self._sources:
             return self._places.poses[label][None] if label in self._places.poses else np.empty((0, 7))
-        now, history = self._clock.steady(), self._sources[label][1]
+        now, history = self._clock.steady(), self._sources[label].history
         poses = [
             reading.pose
             for i, reading in enumerate(history, -len(history))

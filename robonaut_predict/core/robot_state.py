@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections import deque
 from collections.abc import Callable, Sequence
 
 from . import geometry
 from .arm import ArmState
 from .errors import listing
-from .freshness import Clock, PauseDetector, Watchdog
+from .freshness import FROZEN, Clock, NoiseDetector, PauseDetector, Watchdog
 from .gripper import GripperState, given_range
 from .objects import ObjectReadings
 from .world import World
@@ -54,31 +52,17 @@ class RobotState:
 
 
 class ForceSensor:
-    """A sensor that had noise, and then repeats one value, is frozen. One that never had noise is simulated."""
-
     def __init__(self, watchdog: Watchdog) -> None:
-        self.watchdog = watchdog
-        self._recent: deque[Sequence[float]] = deque(maxlen=16)
+        self.watchdog, self._noise = watchdog, NoiseDetector()
+        self.force: Sequence[float] | None = None
 
     def add(self, stamp: float, force: Sequence[float]) -> None:
         if not math.isfinite(sum(force)):
             self.watchdog.refuse("its force is not finite")
-        elif (lateness := self.watchdog.judge(stamp)) is not None:
-            if not self._recent or force != self._recent[-1]:
-                self._recent.append(force)
-            elif self._noisy():
-                self.watchdog.refuse("its force is the same as the last, which a sensor with noise never gives")
-                return
+        elif (lateness := self.watchdog.judge(stamp)) is None:
+            return
+        elif self._noise.frozen(force):
+            self.watchdog.refuse(FROZEN)
+        else:
+            self.force = force
             self.watchdog.heard(lateness)
-
-    @property
-    def force(self) -> Sequence[float] | None:
-        return self._recent[-1] if self._recent else None
-
-    def _noisy(self) -> bool:
-        """Noise turns back in two steps of three, on every axis. A smooth force seldom does."""
-        turns = [
-            sum((b - a) * (c - b) < 0 for (a, b), (_, c) in itertools.pairwise(itertools.pairwise(axis)))
-            for axis in zip(*self._recent)
-        ]
-        return min(turns) >= 4

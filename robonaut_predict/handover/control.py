@@ -25,8 +25,9 @@ JUMP, JUMP_ANGLE = 0.1, 0.8
 """Metres and radians between two poses of one side beyond which the arm does not follow."""
 MATCH, MATCH_ANGLE = 0.02, 0.15
 """At start-up, an operator's pose this near the arm's takes control without a clutch."""
-EXECUTOR_GONE, EXECUTOR_STUCK = 3.0, 60.0
-"""Seconds without a pose or a result after which an executor is given up: one without a heartbeat, and one with."""
+EXECUTOR_GONE, EXECUTOR_STUCK = 4.0, 60.0
+"""Seconds without a pose or a result after which the executor is given up. The longer time is for one that has not been
+aborted and has a heartbeat: it may be waiting for its inputs."""
 PREDICTOR_SILENCE, PREDICTOR_GRACE = 2.0, 0.5
 PAUSED = "the hand-over was paused"
 
@@ -151,7 +152,7 @@ class SharedControl:
             raise Refused(why)
         if not self.joystick.held:
             raise Refused("the hold-to-run button is not held")
-        if self._state.arm.frozen and not self._state.arm.travel:
+        if self._state.arm.frozen and not any(self._state.arm.travel):
             raise Refused(self._state.arm.problem)
         offer = self.arbiter.confirm(offer_id)
         self._executor = Watchdog(self._executor.name, self._executor.timeout, self._state.clock)
@@ -179,9 +180,7 @@ class SharedControl:
         if self._goal and self._goal.done:
             arbiter.finished(*self._goal.outcome())
             self._goal = None
-        elif self._goal and self._executor.age > (
-            EXECUTOR_STUCK if "skill_executor" in self._peers.running() else EXECUTOR_GONE
-        ):
+        elif self._goal and self._executor.age > self._patience():
             self.abort("the executor has gone silent")
             arbiter.finished("")
             self._goal = None
@@ -193,6 +192,10 @@ class SharedControl:
             self._send(next(self._braking, None))
         elif self._guard.lagging:
             self._step()
+
+    def _patience(self) -> float:
+        awaited = self.arbiter.driver == Driver.EXECUTOR and "skill_executor" in self._peers.running()
+        return EXECUTOR_STUCK if awaited else EXECUTOR_GONE
 
     def _supervise(self) -> None:
         """Called before every input is acted on, so that none can restart a motion that should have ended."""
@@ -254,9 +257,8 @@ class SharedControl:
 
     def _step(self) -> None:
         if self._target is not None:
-            # A moving arm is behind its command by its own lag, so the lead grows with its speed.
-            lead = self._settings.max_lead + 2 * self._state.arm.travel
-            self._send(self._guard.step(self._target, lead if self.arbiter.driver == Driver.OPERATOR else np.inf))
+            lead = self._settings.max_lead if self.arbiter.driver == Driver.OPERATOR else np.inf
+            self._send(self._guard.step(self._target, lead))
 
     def _send(self, command: Array | None) -> None:
         if command is not None:

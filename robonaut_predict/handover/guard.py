@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,6 +17,8 @@ from ..core.types import Array
 MAX_TICK = 0.05
 """Seconds of motion that one command may make up for, however long ago the last one was."""
 BRAKING_ANGLE = 1.0
+LEAD_ANGLE = 0.5
+"""Radians that a command which is held to a lead may be turned from an arm at rest."""
 
 
 class CommandGuard:
@@ -34,6 +37,8 @@ class CommandGuard:
         self.lagging = False
         """Whether the last command fell short of its target for lack of time."""
         self._time = self._wait = 0.0
+        self._trail: deque[Array] = deque(maxlen=200)
+        """The way that the commands have come."""
 
     def take_over(self) -> Array:
         """Goes on from the measured pose, which is returned. Raises Refused unless that is trusted and at rest.
@@ -49,11 +54,12 @@ class CommandGuard:
             self._wait += self._duration(self.last, pose)
         self._spend_time()
         self.last, self.lagging = pose, False
+        self._trail = deque([pose], self._trail.maxlen)
         arm.commanded(pose, from_rest=True)
         return pose
 
     def step(self, target: Array, lead: float = math.inf) -> Array | None:
-        """The command on the way to `target`, at most `lead` metres from the arm. None if there is none yet."""
+        """The command on the way to `target`, at most `lead` metres from an arm at rest. None if there is none yet."""
         seconds, last = self._spend_time(), self.last
         if last is None or self._wait or not np.isfinite(target).all():
             self.lagging = bool(self._wait)
@@ -64,23 +70,43 @@ class CommandGuard:
         self.lagging = needed > seconds
         if self.lagging:
             command = geometry.blend(last, command, seconds / needed)
-        if lead < math.inf and (hand := self._arm.pose) is not None:
-            ahead, allowed = math.dist(command[:3], hand[:3]), max(lead, math.dist(last[:3], hand[:3]))
-            if ahead > allowed:
-                command[:3] = np.clip(hand[:3] + (command[:3] - hand[:3]) * allowed / ahead, low, high)
-                self.lagging = True
+        if lead < math.inf:
+            command = self._held_back(command, last, lead, seconds)
+            command[:3] = np.clip(command[:3], low, high)
+        if not geometry.within(command, self._trail[-1], 0.002, 0.01):
+            self._trail.append(command)
         self.last = command
         self._arm.commanded(command)
         return command
 
-    def brake(self, farthest: float) -> Iterator[Array | None]:
-        """One command a tick, back toward the measured pose until the two meet.
+    def _held_back(self, command: Array, last: Array, lead: float, seconds: float) -> Array:
+        """A moving arm is behind its command by its own lag, so the lead grows with its speed. It never pulls back."""
+        if (hand := self._arm.pose) is None:
+            return last.copy()
+        ahead = geometry.separation(command, hand)
+        metres, radians = (
+            max(least + 2 * moved, now)
+            for least, moved, now in zip((lead, LEAD_ANGLE), self._arm.travel, geometry.separation(last, hand))
+        )
+        if ahead[0] > metres:
+            command[:3] = hand[:3] + (command[:3] - hand[:3]) * metres / ahead[0]
+        if ahead[1] > radians:
+            turned = geometry.blend(hand, command, radians / ahead[1])
+            command[3:] = (turned if geometry.separation(last, turned)[1] <= self._turn_speed * seconds else last)[3:]
+        self.lagging |= ahead[0] > metres or ahead[1] > radians
+        return command
 
-        There are none if that pose is old, frozen or over `farthest` metres away: it would move the arm, not stop it.
+    def brake(self, farthest: float) -> Iterator[Array | None]:
+        """One command a tick, back to where the arm is on the way that the commands came, until the two meet.
+
+        There are none if its pose is old, frozen or over `farthest` metres away: they would move it, not stop it.
         """
-        arm, goal = self._arm, self._arm.pose
-        if self.last is None or goal is None or not geometry.within(goal, self.last, farthest, BRAKING_ANGLE):
+        arm, hand = self._arm, self._arm.pose
+        if self.last is None or hand is None or not geometry.within(hand, self.last, farthest, BRAKING_ANGLE):
             return
+        trail = np.array([*self._trail, self.last])
+        apart = geometry.distance(trail, hand) + 0.1 * geometry.angle(trail, hand)
+        goal = trail[apart.argmin()]
         while arm.current:
             yield self.step(goal)
             hand = arm.pose

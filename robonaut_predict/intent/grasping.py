@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.gripper import CHANGE, Grip, GripperRange, wrong_range
+from ..core.gripper import CHANGE, NARROW, WIDE, Grip, GripperRange, wrong_range
 
 
 class OperatorGripper:
@@ -12,7 +12,8 @@ class OperatorGripper:
         """The direction of a range that the user has `stated` is not doubted."""
         self.range, self.problem = known, ""
         self._grip, self._outside, self._shut = Grip(change), False, True
-        self._direction_known, self._read = stated, False
+        self._direction_known = stated
+        self._first: float | None = None
         self._visiting, self._visits = False, 0
 
     def update(self, position: float) -> None:
@@ -22,9 +23,10 @@ class OperatorGripper:
             self.problem = self.problem or wrong_range(position, self.range)
         if not outside:
             self._grip.update(opening := self.range.opening(position))
-            self._shut = opening <= 2 * CHANGE
-            self._direction_known |= not (self._read or self._shut)
-            self._read = True
+            first = self._first = opening if self._first is None else self._first
+            self._shut = opening <= first + 2 * CHANGE
+            # One that starts narrow and opens wide was holding something.
+            self._direction_known |= first > NARROW or (first > CHANGE and opening >= WIDE)
 
     @property
     def closed(self) -> bool:

@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arm import JumpFilter
+from ..core.arm import jumps
 from ..core.errors import InputError
 from ..core.geometry import oriented
-from ..core.gripper import CHANGE, GripperRange, changes, check_range, settled_levels
+from ..core.gripper import CHANGE, NARROW, WIDE, GripperRange, changes, check_range, extremes, settled_levels
+from ..core.types import Array
 from ..intent.data.trials import Track
 from ..skill.runs import Keyframe, Run, RunInfo
 from .tracks import check_speed
+
+MIN_STRETCH = 0.5
+"""Seconds. A shorter stretch of poses that begins or ends with a jump is a glitch."""
 
 
 def checked_for_motion(
@@ -21,10 +25,7 @@ def checked_for_motion(
 ) -> tuple[Track, GripperRange | None]:
     """A tidy track without its wild poses, and with the gripper's positions as openings in the range returned."""
     check_speed(track)
-    jumps = JumpFilter()
-    kept = np.array([jumps.accept(*row) for row in zip(track.times.tolist(), oriented(track.poses).tolist())])
-    # A hand that is faster than any arm, or sampled seldom, is believed: only a short excursion is a glitch.
-    kept |= kept.mean() < 0.8
+    kept = _without_excursions(track.times, oriented(track.poses))
     dropped["poses that jump"] += int((~kept).sum())
     times, poses = track.times[kept], track.poses[kept]
     if track.gripper is None:
@@ -32,18 +33,34 @@ def checked_for_motion(
     known = given or usual
     check_range(track.gripper, known)
     openings = known.opening(track.gripper[kept])
-    if not given and _may_be_reversed(settled_levels(times, openings)):
+    if not given and _may_be_misread(times, openings):
         raise InputError(
-            f"the gripper may be reversed: with a range of {known}, it starts shut and never closes on anything; "
+            f"the gripper may be reversed or in other units: with a range of {known}, it starts nearly shut, and "
+            "does not open and then grasp; "
             "say which it is with --gripper-open and --gripper-closed"
         )
     return Track(times, poses, openings), known
 
 
-def _may_be_reversed(levels: np.ndarray) -> bool:
-    rows = changes(levels)
-    grasps = [row for row in rows if CHANGE < levels[row] < levels[row - 1]]
-    return bool(levels[0] <= CHANGE and rows and not grasps)
+def _without_excursions(times: Array, poses: Array) -> Array:
+    """Which rows to keep. Raises InputError for a jump that lasts."""
+    kept, cuts = np.ones(len(times), bool), jumps(times, poses)
+    if not cuts or len(cuts) > len(times) / 5:  # a hand that is often faster than any arm is believed
+        return kept
+    for rows in np.split(np.arange(len(times)), cuts):
+        kept[rows] = times[rows[-1]] - times[rows[0]] >= MIN_STRETCH
+    if lasting := jumps(times[kept], poses[kept]) if kept.any() else cuts:
+        at = (times[kept] if kept.any() else times)[lasting[0]] - times[0]
+        raise InputError(f"the hand's pose jumps {at:.2f} s after the start, and stays away for over {MIN_STRETCH:g} s")
+    return kept
+
+
+def _may_be_misread(times: Array, openings: Array) -> bool:
+    """A gripper that starts narrow and moves must open wide. From shut, it must then close on something too."""
+    levels, (low, high) = settled_levels(times, openings), extremes(openings)
+    grasps = [row for row in changes(levels) if CHANGE < levels[row] < levels[row - 1]]
+    moves = bool(changes(levels)) or (high < 0.25 and high - low > 0.01)
+    return bool(moves and levels[0] < NARROW and not (high >= WIDE and (grasps or levels[0] > CHANGE)))
 
 
 def trajectory_run(source: str, track: Track, info: RunInfo) -> Run:

@@ -52,7 +52,10 @@ class Handover(BaseNode):
             raise InputError("the parameter 'targets' must name a targets file with a skill column")
         settings, self._inputs = self.settings(HandoverSettings), RobotInputs(self, ())
         self._frames, state = CommandFrames(self, self._inputs), self._inputs.state
-        peers, skills = join_peers(self, "handover", self._inputs.timeout), {t.label: t.skill for t in targets}
+        peers, skills = (
+            join_peers(self, "handover", self._inputs.timeout, "command_pose"),
+            {t.label: t.skill for t in targets},
+        )
         self._control = control = SharedControl(settings, skills, state, peers, self, self.watchdog)
 
         self._commands = self.create_publisher(PoseStamped, "command_pose", qos.STATE)

@@ -138,8 +138,12 @@ def differ_by_noise(a: Array, b: Array) -> bool:
         return False
     step = max(a.shape[1] // 320, 1)
     a, b = a[::step, ::step, 1], b[::step, ::step, 1]
-    up, down = (cv2.resize(part.astype(np.float32), (6, 6), interpolation=cv2.INTER_AREA) for part in (a > b, a < b))
-    return bool(((up > 0.01) & (down > 0.01)).mean() > 0.7)
+    up, down, exposed = (
+        cv2.resize(part.astype(np.float32), (6, 6), interpolation=cv2.INTER_AREA)
+        for part in (a > b, a < b, (a > 10) & (a < 245))
+    )
+    noisy = ((up > 0.01) & (down > 0.01))[exposed > 0.5]  # what is clipped to black or white shows no noise
+    return len(noisy) >= 4 and bool(noisy.mean() > 0.7)
 
 
 def scene_changed(a: Array, b: Array) -> bool:

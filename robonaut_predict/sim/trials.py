@@ -90,7 +90,7 @@ class ExecutionResult(NamedTuple):
 
 
 class _Fingers:
-    accepted = succeeded = True
+    accepted, succeeded, stalled = True, True, False
 
     def __init__(self, table: Tabletop, position: float) -> None:
         self._table, self._begun, table.finger_goal = table, table.time, position

@@ -38,6 +38,11 @@ class Pending:
     def succeeded(self) -> bool:
         return bool(self._result and self.done and self._result.result().status == GoalStatus.STATUS_SUCCEEDED)
 
+    @property
+    def stalled(self) -> bool:
+        """Of a gripper's goal: whether its driver says that the fingers stopped short."""
+        return bool(self.result and self.result.stalled)
+
     def cancel(self) -> None:
         if self._result and not (self._cancel or self.done):
             self._sent.result().cancel_goal_async()

@@ -38,7 +38,7 @@ class RosRobot:
         self.guard = CommandGuard(limits.workspace, limits.max_speed, limits.max_turn_speed, state.arm, node.clock)
         self.wrench = ForceSensor(node.watchdog("wrench", self._inputs.timeout, self._options.use_wrench))
         self.monitor = MonitorReports(node.watchdog("monitor/alive", MONITOR_SILENCE, limits.require_monitor))
-        self.peers = join_peers(node, "skill_executor", self._inputs.timeout)
+        self.peers = join_peers(node, "skill_executor", self._inputs.timeout, "executor/pose")
         self.verdict_message = VerdictMessage()
         self._command_frames, self._frames = CommandFrames(node, self._inputs), ControllerFrames()
         self._commands = node.create_publisher(PoseStamped, "executor/pose", qos.STATE)

@@ -247,7 +247,7 @@ class Execution:
         behind, turned = geometry.separation(self._hand(), robot.guard.last)
         if behind > limits.max_following_error or turned > limits.max_following_angle:
             if not (arm.current or arm.frozen):
-                raise Stop(ErrorCode.STALE_INPUT, arm.watchdog.silence)
+                raise Stop(ErrorCode.STALE_INPUT, arm.problem or arm.watchdog.silence)
             raise Stop(
                 ErrorCode.FOLLOWING_ERROR, f"the hand is {behind * 1000:.0f} mm and {turned:.2f} rad from its command"
             )

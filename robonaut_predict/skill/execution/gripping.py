@@ -17,6 +17,8 @@ SQUEEZE = 0.05
 """A grasp asks for this much less than the taught opening. Franka's driver reports failure if it is over 5 mm."""
 MARGIN = 0.005
 """An opening asks for this much less than was taught, because drivers refuse more than their widest."""
+LIFT = 0.01
+"""Metres that the hand rises with an object."""
 Wait = Callable[[Callable[[], object]], Generator[None, None, bool]]
 
 
@@ -33,14 +35,14 @@ class Move(NamedTuple):
 
 
 def gripper_moves(path: Sequence[Waypoint], change: float) -> dict[int, Move]:
-    """By waypoint. A closing is a pre-shape if the fingers close clearly farther before they next open."""
+    """By waypoint. A closing before another is a pre-shape, unless that only tightens the grip after a lift."""
     levels = np.array([way.gripper for way in path], float)
     rows, moves = [0, *changes(levels, change)], {}
-    for i, row in enumerate(rows[1:], 1):
-        later = levels[rows[i:]]
-        narrowest = later[: np.append(np.diff(later) > 0, True).argmax() + 1].min()
-        closing = Action.SHAPE if narrowest < levels[row] - 2 * change else Action.GRASP
-        moves[row] = Move(Action.OPEN if levels[row] > levels[rows[i - 1]] else closing, float(levels[row]))
+    for before, row, after in zip(rows, rows[1:], [*rows[2:], rows[-1]]):
+        further = levels[row] - levels[after]
+        tightens = path[after].pose[2] > path[row].pose[2] + LIFT and further < 3 * change
+        closing = Action.SHAPE if further > 0 and not tightens else Action.GRASP
+        moves[row] = Move(Action.OPEN if levels[row] > levels[before] else closing, float(levels[row]))
     return moves
 
 
@@ -87,7 +89,9 @@ class Gripping:
             yield from self._shape(self._first)
 
     def make(self, move: Move) -> Iterator[None]:
-        if move.action == Action.GRASP:
+        if move.action != Action.OPEN and self._held:
+            self._send(min(self._asked, max(move.opening - SQUEEZE, 0)))
+        elif move.action == Action.GRASP:
             yield from self._grasp(move.opening)
         elif move.action == Action.SHAPE:
             yield from self._shape(move.opening)
@@ -115,8 +119,9 @@ class Gripping:
         (goal, began), gripper, self._moving = self._moving, self._gripper, None
         if not goal.done:
             goal.cancel()
-        elif goal.succeeded and not (gripper.problem or gripper.closes_until_contact or self._finished(began)):
-            self._send(gripper.opening)  # the driver has reported success early, so there is nothing left to cancel
+        elif goal.succeeded and goal.stalled and not (gripper.problem or self._finished(began)):
+            # The driver has reported success early, so there is nothing left to cancel.
+            self._send(sorted((began, gripper.narrowest, self._asked))[1])
 
     @property
     def _begins_holding(self) -> bool:
@@ -145,7 +150,7 @@ class Gripping:
 
     def _grasp(self, taught: float) -> Iterator[None]:
         """Fingers that reach their goal have met nothing. They then close farther, since the object may be narrower."""
-        gripper, self._held = self._gripper, 0.0
+        gripper = self._gripper
         yield from self._move(max(min(taught, gripper.opening) - SQUEEZE, 0))
         if self._check_grasp and taught > CHANGE:
             if gripper.opening >= taught / 2 and self._unresisted(gripper.opening, taught):

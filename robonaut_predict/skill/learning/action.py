@@ -19,14 +19,14 @@ from ...hmm.recursions import best_path
 from ..model import ActionModel, Anchor, Orientation, Waypoint
 from ..options import LearnOptions
 from ..runs import Run
-from .demonstrations import Demo, demonstration, unlike_grips
+from .demonstrations import Demo, demonstration, unlike_ends, unlike_grips
 from .steps import find_steps
 from .trajectories import steady_constraints
 
 MAX_STATES = 60
 _FLOOR = np.repeat([0.006, 0.08], [3, 9]) ** 2
-_GRIPPER_FLOOR = np.array([0.05, 0.01]) ** 2
-"""For the opening, and for whether the gripper is closed, which keeps a slight grasp apart from the pose before it."""
+_GRIPPER_FLOOR = np.array([0.05, 1e-4]) ** 2
+"""For the opening, and for how often the gripper has been worked, which keeps each grip in a state of its own."""
 
 
 def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionModel, list[str]]:
@@ -42,8 +42,9 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
         return [demo for i, demo in enumerate(demos) if i not in odd]
 
     demos = leave_out(unlike_grips(demos))
+    demos = leave_out(unlike_ends(demos))
     model = _fit(demos, options)
-    if odd := _odd_one_out(demos, model):
+    while len(demos) - 1 > len(runs) / 2 and (odd := _odd_one_out(demos, model)):
         model = _fit(demos := leave_out(odd), options)
     return model, [*notes, *_advice(demos, model.waypoints)]
 
@@ -68,13 +69,14 @@ def _fit(demos: Sequence[Demo], options: LearnOptions) -> ActionModel:
         np.stack([geometry.compose(geometry.invert(_frame(demo, name, described)), demo.poses) for name in anchors], 1)
         for demo in demos
     ]
+    alike = len({len(demo.grips) for demo in demos}) == 1
     sequences = [
         np.c_[
             np.concatenate([poses[..., :3], geometry.matrix(poses[..., 3:]).reshape(*poses.shape[:2], 9)], -1).reshape(
                 len(poses), -1
             ),
             demo.gripper,
-            closed_flags(demo.gripper),
+            np.searchsorted(demo.grips, np.arange(len(poses)), "right") if alike else closed_flags(demo.gripper),
         ]
         for poses, demo in zip(relative, demos)
     ]

@@ -16,6 +16,9 @@ from ..options import LearnOptions
 from ..runs import Run
 from .trajectories import simplify
 
+END_SLACK = 0.05
+"""Metres by which the ends of good demonstrations may always differ."""
+
 
 class Demo(NamedTuple):
     run: Run
@@ -81,3 +84,18 @@ def unlike_grips(demos: Sequence[Demo]) -> dict[int, str]:
             f"{told(turns[other])}; leave out what went wrong, or teach more"
         )
     return {i: f"it {told(own)}, unlike most" for i, own in enumerate(turns) if own != usual}
+
+
+def unlike_ends(demos: Sequence[Demo]) -> dict[int, str]:
+    """By index, the demonstrations whose hand ends far from where most do, as when a recording was cut short.
+
+    Ends are compared as seen from the fixed frame or the object in which most agree.
+    """
+    shared = set.intersection(*(set(demo.objects) for demo in demos))
+    frames = [[geometry.IDENTITY] * len(demos), *([demo.objects[name] for demo in demos] for name in sorted(shared))]
+    ends = geometry.compose(
+        geometry.invert(geometry.oriented(np.array(frames))), np.array([d.poses[-1] for d in demos])
+    )
+    misses = min(geometry.distance(ends, np.median(ends, 1, keepdims=True)), key=np.median)
+    far = np.flatnonzero(misses > max(5 * np.median(misses), END_SLACK))
+    return {int(i): f"the hand ends {misses[i] * 1000:.0f} mm from where most do" for i in far}

@@ -8,7 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError
 from ...core.types import Array
 from ...perception.images import fit, pack, working_size
 from ...perception.interface import Perception, Scene, Sighting
@@ -23,6 +23,8 @@ from .steps import find_steps
 
 MAX_STATES = 12
 RECOMMENDED_RUNS = 4
+MAX_HELD_OUT = 12
+"""With up to so many demonstrations, each is judged by a model of the others."""
 
 
 def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str], dict[Run, str]]:
@@ -50,25 +52,38 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
             raise InputError(f"{run.source}: {error}") from error
     endings = wrong_endings(FeatureIndex(perception), sequences)
     wrong = {runs[i]: f"it ends unlike most of the others: {how}" for i, how in endings.items()}
+    if not wrong:
+        model = fit_states(perception, sequences, images)
+        if _idles_to_success(model, sequences):
+            wrong = {runs[_culprit(perception, sequences)]: "with it, doing nothing would count as success"}
     if wrong:
         model, notes, more = learn_perceptual(scene, [run for run in runs if run not in wrong])
         return model, notes, wrong | more
-    model = fit_states(perception, sequences, images)
-    if idle := [run.source for run, sequence in zip(runs, sequences) if _idles_to_success(model, sequence[0])]:
-        raise InputError(
-            f"doing nothing would count as success, from the start of {listing(idle)}. Leave out any demonstration "
-            "that was cut short, and check that the scene has the objects which the skill changes"
-        )
     return model, _advice(model, sequences, [run.source for run in runs]), {}
 
 
-def _idles_to_success(model: PerceptualModel, start: Array) -> bool:
-    sequence = SequenceTest(model)
-    for _ in range(len(model.states) + 1):
-        sequence.add(start)
-        if sequence.verdict().verdict == Outcome.SUCCESS:
-            return True
-    return False
+def _idles_to_success(model: PerceptualModel, sequences: Sequence[Array]) -> bool:
+    """Whether staying at the start of any of these runs would be a success."""
+    return any(
+        judge(model, sequence[[0] * count]).verdict == Outcome.SUCCESS
+        for sequence in sequences
+        for count in (2, len(model.states) + 1)
+    )
+
+
+def _culprit(perception: Perception, sequences: list[Array]) -> int:
+    """The one demonstration which the others reject, and without which doing nothing fails. Else raises InputError."""
+    culprits = []
+    for i, sequence in enumerate(sequences if 3 <= len(sequences) <= MAX_HELD_OUT else ()):
+        model = fit_states(perception, others := sequences[:i] + sequences[i + 1 :])
+        if not _idles_to_success(model, others) and judge(model, sequence).verdict != Outcome.SUCCESS:
+            culprits.append(i)
+    if len(culprits) != 1:
+        raise InputError(
+            "doing nothing would count as success: the demonstrations' ends are too like their starts. Leave out any "
+            "that was cut short or failed, and check that the scene has the objects which the skill changes"
+        )
+    return culprits[0]
 
 
 def observe(perception: Perception, images: Sequence[Array]) -> Array:
@@ -139,7 +154,7 @@ def judge(model: PerceptualModel, frames: Array) -> Verdict:
 
 def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) -> list[str]:
     notes = []
-    if 3 <= len(sequences) <= 12:
+    if 3 <= len(sequences) <= MAX_HELD_OUT:
         held = [
             judge(fit_states(model.perception, sequences[:i] + sequences[i + 1 :]), sequence)
             for i, sequence in enumerate(sequences)
