@@ -47,7 +47,7 @@ def station(node, work):
         node.pause(0.5)
 
     def clutch():
-        while not node.ask("handover/clutch", patience=120).success:
+        while not node.ask("handover/clutch", timeout=120).success:
             node.pause(1)
 
     def offer():

@@ -73,6 +73,43 @@ def test_a_skill_is_learned_saved_and_used_on_images(tmp_path):
     assert "BGR bytes" in rp.judge_run(skill, [image / 255 for image in images]).reason
 
 
+def test_a_verdict_is_true_only_for_a_success(skill):
+    images = pictures.images(20)
+    assert [bool(rp.judge_run(skill, run)) for run in (images, images[:3], [None])] == [True, False, False]
+
+
+def test_a_hidden_target_silences_no_other_and_wrong_units_are_counted(models, reaches):
+    track, targets = reaches[64].track, {target.label: target.pose for target in reaches[64].targets}
+    wanted = rp.Predictor(models(), reaches[64].targets).feed(track.times, track.poses)
+    assert (
+        wanted and rp.Predictor(models(), targets | {"hidden": [np.nan] * 3}).feed(track.times, track.poses) == wanted
+    )
+    predictor = rp.Predictor(models())
+    assert predictor.feed([], []) == predictor.feed(1000 * track.times, track.poses) == []
+    assert "in seconds" in predictor.dropped.most_common(1)[0][0]
+
+
+def test_wrong_kinds_of_arguments_are_named(tmp_path, models, skill, reaches):
+    runs, trial = rp.read_runs(RELEASED / "runs" / "cube_001"), reaches[0]
+    flat = replace(trial, track=rp.Track(trial.track.times, trial.track.poses[:, :3]))
+    for call, words in (
+        (lambda: rp.Predictor("model.yaml"), "load_intent_model"),
+        (lambda: rp.Predictor(models(), [replace(trial.target, frame="tag")]), "follows a TF frame"),
+        (lambda: rp.judge_run("skill.yaml", runs[0]), "load_skill"),
+        (lambda: rp.judge_run(skill, runs), "an image for each keyframe"),
+        (lambda: rp.learn_skill([runs]), "a list of Run"),
+        (lambda: rp.learn_skill(runs, "scene.yaml"), "read_scene"),
+        (lambda: rp.train_intent("reaches"), "read_reach_data"),
+        (lambda: rp.train_intent(rp.ReachData([flat], trial.targets)), r"\(N, 7\) poses"),
+        (lambda: rp.train_intent(rp.ReachData([replace(trial, label="jar")], trial.targets)), "'jar' is not among"),
+        (lambda: rp.save_skill(tmp_path / "model.yaml", models()), "a Skill"),
+        (lambda: rp.save_intent_model(tmp_path / "skill.yaml", skill), "an IntentModel"),
+    ):
+        with pytest.raises(rp.InputError, match=words):
+            call()
+    assert not list(tmp_path.iterdir())
+
+
 def test_training_warns_of_a_wrong_label(reaches):
     trials = [replace(reaches[0], label=reaches[1].label), *reaches[1:32]]
     with pytest.warns(UserWarning, match="left out"):

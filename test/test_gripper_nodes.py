@@ -90,7 +90,7 @@ class Robot:
         save_skill(folder / "shelve.yaml", Skill("shelve", action=taught))
         shared = {"workspace": list(WORKSPACE), "max_speed": 0.5, "max_following_error": 0.5, "input_timeout": 3.0}
         return self.ros.start(
-            "skill_executor", *DIRECT, skills=folder / "shelve.yaml", require_monitor=False, **shared, **parameters
+            "skill_executor", *DIRECT, skills=folder / "shelve.yaml", require_monitor=False, **shared | parameters
         )
 
     def execute(self):
@@ -153,5 +153,5 @@ def test_the_operators_goals_and_cancels_reach_the_gripper(ros, tmp_path, driver
 
     for end in (Pending.cancel, lambda _: "the time-out does it"):
         end(goal := close())
-        ros.until(lambda goal=goal: goal.done and robot.goals[-1][1].cancelled)
+        ros.until(lambda goal=goal: goal.done and robot.goals[-1][1].cancelled and not robot.goals[-1][0].is_active)
         assert not goal.succeeded and robot.goals[-1][1].position == robot.gripper.closed

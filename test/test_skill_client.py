@@ -1,5 +1,6 @@
 """`SkillClient` and its examples, with the real nodes."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ from sensor_msgs.msg import CompressedImage
 from test_gripper_nodes import Robot
 
 from robonaut_predict.core import geometry
+from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes.skill_client import ErrorCode, Outcome, Refused, SkillClient
 from robonaut_predict.nodes.support import conversions
@@ -119,8 +121,27 @@ def test_a_skill_is_previewed_cancelled_and_run(ros, tmp_path):
     assert robot.gripper.narrowest == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("before", ["pass", "import rclpy; rclpy.init()"])
+def test_a_script_that_is_ended_cancels_its_skill(ros, tmp_path, how, before):
+    robot = Robot(ros, PositionGripper, "GripperCommand")
+    executor = robot.start_executor(tmp_path, max_speed=0.02)
+    code = f"""import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {before}
+from robonaut_predict.nodes.skill_client import SkillClient
+with SkillClient({ros.get_namespace()!r}, timeout=30) as skills:
+    while skills.execute().error:  # until the executor has found the robot
+        pass"""
+    script = subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True)
+    ros.until(lambda: geometry.distance(robot.arm, HOME) > 0.005)
+    script.send_signal(how)
+    ros.until(lambda: script.poll() is not None)
+    assert "CANCELLED" in ros.log(executor) and "RCLError" not in script.stderr.read()
+
+
 def test_absent_nodes_are_named(ros):
     with SkillClient(ros.get_namespace(), timeout=0.2) as skills:
         for call, words in ((skills.execute, "no skill_executor"), (skills.start, "no execution_monitor")):
             with pytest.raises(Refused, match=words):
                 call("cube")
+            with pytest.raises(InputError, match="the skill's name"):
+                call(None)

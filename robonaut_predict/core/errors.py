@@ -13,6 +13,12 @@ class Refused(Exception):
     """A request that cannot be met now. The message says why."""
 
 
+def expect(value: object, kind: type, wanted: str) -> None:
+    """For the public functions, whose callers may give a path in place of a model, or the like."""
+    if not isinstance(value, kind):
+        raise InputError(f"expected {wanted}, not a value of the type {type(value).__name__}")
+
+
 def listing(names: Iterable[str], most: int = 12) -> str:
     """Names for a message."""
     shown: Sequence[str] = list(names)

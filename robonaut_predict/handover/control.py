@@ -180,7 +180,7 @@ class SharedControl:
         if self._goal and self._goal.done:
             arbiter.finished(*self._goal.outcome())
             self._goal = None
-        elif self._goal and self._executor.age > self._patience():
+        elif self._goal and self._executor.age > self._executor_timeout():
             self.abort("the executor has gone silent")
             arbiter.finished("")
             self._goal = None
@@ -193,7 +193,7 @@ class SharedControl:
         elif self._guard.lagging:
             self._step()
 
-    def _patience(self) -> float:
+    def _executor_timeout(self) -> float:
         awaited = self.arbiter.driver == Driver.EXECUTOR and "skill_executor" in self._peers.running()
         return EXECUTOR_STUCK if awaited else EXECUTOR_GONE
 

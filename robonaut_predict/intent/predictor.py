@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import geometry
-from ..core.errors import InputError
+from ..core.errors import InputError, expect
+from ..core.targets import Target
 from ..core.types import Array, TextEnum
 from .latch import Latch
 from .model import IntentModel
 from .resampling import Resampled, Resampler
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
+LONE = "poses with a gap of over a second on each side; are the stamps in seconds?"
 NO_ORIENTATION = "poses without the orientation that the model was trained on"
+
+Targets = Mapping[str, ArrayLike] | Sequence[Target]
 
 
 class EventKind(TextEnum):
@@ -44,38 +48,41 @@ class Predictor:
     """Says which target a hand is reaching for. Give it poses with `feed`, as they come or all at once.
 
     An alarm is raised when a target's score passes the model's threshold while the hand is coming toward it. For the
-    default filter, the score is log(b / (1 - b)), where b is the belief in that target. At most one alarm stands.
+    default filter, the score is the log odds of that target's state in an HMM filter. At most one alarm stands.
 
     Args:
         model: from `load_intent_model` or `train_intent`.
-        targets: by label, each target's pose, as `feed` takes poses. By default, those that the model was trained with.
+        targets: by label, each target's pose, as `feed` takes poses; or the list from `read_targets`. By default,
+            those that the model was trained with.
 
     Attributes:
         labels: the targets that can be predicted now.
-        belief: (K,) the probability of each. What is left of 1 is "not reaching".
+        belief: (K,) the probability of each, calibrated on held-out reaches. What is left of 1 is "not reaching".
         alarm: the label whose alarm stands, or None.
         time_to_grasp: seconds until that target is grasped; NaN where there is no estimate.
         dropped: how many poses could not be used, by reason.
     """
 
-    def __init__(self, model: IntentModel, targets: Mapping[str, Array] | None = None) -> None:
+    def __init__(self, model: IntentModel, targets: Targets | None = None) -> None:
+        expect(model, IntentModel, "an IntentModel, from load_intent_model")
         self.model = model
         self.dropped: Counter[str] = Counter()
         self.labels: list[str] = []
         self.alarm: str | None = None
         self.belief: Array = np.zeros(0)
         self.stamp, self.stepped = 0.0, False
-        self.nearest = np.inf
+        self.nearest, self._steps_in_stream = np.inf, 0
         self._resampler = Resampler(model.task.step)
         self._before: Array = np.full((2, 4), np.nan)
         self._seen_at: Array | None = None
         self._restart()
-        self.set_targets({t.label: t.pose for t in model.targets if not t.frame} if targets is None else targets)
+        self.set_targets(model.targets if targets is None else targets)
 
     def feed(self, times: ArrayLike, poses: ArrayLike) -> list[Event]:
         """Takes the next poses, and gives the alarms and retractions that they cause.
 
-        How poses are split over calls does not change the events. Any rate will do.
+        How poses are split over calls does not change the events. Any rate over 1 Hz will do: after a gap of a
+        second, or stamps that go back, the predictor starts afresh.
 
         Args:
             times: (N,) rising stamps in seconds, or one stamp.
@@ -91,9 +98,9 @@ class Predictor:
         self.dropped["poses that are not finite"] += len(usable) - int(usable.sum())
         poses = np.concatenate([poses[:, :3], geometry.unit(poses[:, 3:])], 1)
         if self.model.task.oriented:
-            blind = usable & np.isnan(poses[:, 6])
-            self.dropped[NO_ORIENTATION] += int(blind.sum())
-            usable &= ~blind
+            unoriented = usable & np.isnan(poses[:, 6])
+            self.dropped[NO_ORIENTATION] += int(unoriented.sum())
+            usable &= ~unoriented
         else:
             poses[:, 3:] = geometry.IDENTITY[3:]
         rows = np.flatnonzero(usable)
@@ -104,8 +111,11 @@ class Predictor:
         events = []
         for steps in self._resampler.feed(*self._without_glitches(times[usable], poses[usable])):
             if steps.fresh:
+                self.dropped[LONE] += self._steps_in_stream == 1
+                self._steps_in_stream = 0
                 events += self._retract()
                 self._restart()
+            self._steps_in_stream += len(steps.stamps)
             size = _CELLS // max(len(self.labels), 1)
             for i in range(0, len(steps.stamps), size):
                 events += self._advance(Resampled(False, steps.stamps[i : i + size], steps.poses[i : i + size]))
@@ -116,15 +126,19 @@ class Predictor:
         """Whether a pose with this stamp can change anything now. If not, it may be fed later."""
         return self._resampler.due(stamp)
 
-    def set_targets(self, targets: Mapping[str, Array]) -> list[Event]:
+    def set_targets(self, targets: Targets) -> list[Event]:
         """Sets the targets' poses from now on, by label, and retracts the alarm of one that is gone.
 
-        With the filter, targets may move, come and go. The paper's recalls need all that they were trained on.
+        A target whose position is NaN counts as absent. With the filter, targets may move, come and go. The paper's
+        recalls need all that they were trained on, and `labels` is empty without them.
         """
-        labels = self.model.method.usable_targets(sorted(targets))
-        self._grasps = self.model.task.grasps(
-            labels, np.reshape([_as_poses(targets[label]) for label in labels], (-1, 7))
-        )
+        if not isinstance(targets, Mapping):
+            if tagged := [target.label for target in targets if target.frame]:
+                raise InputError(f"the target '{tagged[0]}' follows a TF frame; give each target's pose by its label")
+            targets = {target.label: target.pose for target in targets}
+        poses = {label: _as_poses(pose)[0] for label, pose in targets.items()}
+        labels = self.model.method.usable_targets(sorted(k for k, pose in poses.items() if np.isfinite(pose[:3]).all()))
+        self._grasps = self.model.task.grasps(labels, np.reshape([poses[label] for label in labels], (-1, 7)))
         if labels == self.labels:
             return []
         events = [] if self.alarm in labels else self._retract()
@@ -193,6 +207,8 @@ class Predictor:
 
 def _as_poses(values: ArrayLike) -> Array:
     poses = np.atleast_2d(np.asarray(values, float))
+    if not poses.size:
+        return np.empty((0, 7))
     if poses.ndim != 2 or poses.shape[1] not in (3, 7):
         raise InputError(f"a pose is x, y, z, and optionally qx, qy, qz, qw; these have the shape {poses.shape}")
     return poses if poses.shape[1] == 7 else np.c_[poses, np.full((len(poses), 4), np.nan)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, expect
 from ..core.geometry import IDENTITY
 from ..intent.model import IntentModel
 from ..intent.predictor import Predictor
@@ -18,6 +18,7 @@ KIND = documents.Kind("intent model", [intent_model_to_2])
 
 def save_intent_model(path: Path | str, model: IntentModel) -> None:
     """Writes a model for `load_intent_model` and the node. A file that is there is replaced, whole or not at all."""
+    expect(model, IntentModel, "an IntentModel")
     documents.save(Path(path), KIND, model)
 
 

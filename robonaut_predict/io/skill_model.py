@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..core import geometry
-from ..core.errors import InputError
+from ..core.errors import InputError, expect
 from ..core.gripper import TRACK_RANGE
 from ..perception.images import unpack
 from ..perception.interface import Perception
@@ -25,6 +25,7 @@ documents.store_by_method(Perception, METHODS)
 
 def save_skill(path: Path | str, skill: Skill) -> None:
     """Writes a skill for `load_skill` and the nodes. A file that is there is replaced, whole or not at all."""
+    expect(skill, Skill, "a Skill")
     documents.save(Path(path), KIND, skill)
 
 

@@ -114,7 +114,7 @@ class ExecutionMonitor(BaseNode):
             if run and event.event != KeyframeEvent.START:
                 return  # a stray event must not end the run that is under way
             if run:
-                self._end(run, event.header, stopped=True)
+                self._end(run, event.header, stopped=True, why=f", because the run {event.run_id} started")
             model, problem = self._model(event)
             self._run = run = MonitoredRun(event, Monitor(model) if model else None, problem)
             self._frame, self._shown = event.header.frame_id, ([], None, np.inf)
@@ -153,9 +153,10 @@ class ExecutionMonitor(BaseNode):
         self._show(run, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
         self._scores.publish(KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **run.names))
 
-    def _end(self, run: MonitoredRun, header: Any, stopped: bool) -> None:
+    def _end(self, run: MonitoredRun, header: Any, stopped: bool, why: str = "") -> None:
         self._run = None
         verdict = run.monitor.verdict(stopped) if run.monitor else Verdict(Outcome.UNKNOWN, run.problem)
+        verdict = verdict._replace(reason=verdict.reason + why * (verdict.verdict == Outcome.UNKNOWN))
         saved = self._save(run, stopped) if verdict.verdict != Outcome.SUCCESS and run.frames else ""
         self._shown = self._shown[0], verdict, time.monotonic() + SHOWN
         self._show(run, f"{verdict.verdict.upper()}: {verdict.reason}", verdict.verdict == Outcome.SUCCESS, not stopped)
@@ -214,8 +215,10 @@ class ExecutionMonitor(BaseNode):
                 canvas.ball(
                     "keyframe", at, *((0.03, ORANGE, Marker.CUBE) if score.reason else (0.022, BLUE, Marker.SPHERE))
                 )
-            reason = verdict.reason if verdict else next((score.reason for score in scores if score.reason), "")
-            if verdict:
+            reason = (
+                verdict.reason if verdict is not None else next((score.reason for score in scores if score.reason), "")
+            )
+            if verdict is not None:
                 canvas.row(
                     "verdict", verdict.verdict.upper(), BLUE if verdict.verdict == Outcome.SUCCESS else ORANGE, 0.05
                 )

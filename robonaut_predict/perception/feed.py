@@ -21,8 +21,10 @@ MAX_OFFSET = 3.0
 """Seconds by which a camera's stamps may trail a keyframe's. Its image is waited for that long."""
 NEXT_FRAME = 0.6
 """Seconds more that a keyframe waits for an image stamped after it."""
-STREAK, STANDING = 8, 0.25
+NEW_IMAGES, NEW_WITHIN = 8, 0.25
 """A camera may have noise once so many images in a row were each new within so many seconds."""
+CYCLE = 1.0
+"""Seconds within which an image that comes again counts as a repeat, as from a driver that replays its buffers."""
 MAX_FRAMES = 120
 
 
@@ -32,7 +34,7 @@ class Request(NamedTuple):
     deadline: float
     behind: float = 0.0
     """Seconds by which the camera's stamps trail the keyframe's."""
-    witness: bytes | None = None
+    earlier_frame: bytes | None = None
     """The newest frame when the keyframe came, if that was long before `stamp`."""
     refusal: str = ""
     """Why no image may be given, if none may."""
@@ -48,9 +50,9 @@ class CameraFeed:
     def __init__(self, watchdog: Watchdog, clock: Clock, decode: Callable[[bytes], Array], megabytes: float) -> None:
         self.watchdog, self._clock, self._decode, self._bytes = watchdog, clock, decode, megabytes * 1e6
         self._frames: deque[tuple[float, bytes]] = deque(maxlen=MAX_FRAMES)
-        self._fingerprints: deque[int] = deque(maxlen=STREAK)
+        self._fingerprints: deque[tuple[int, float]] = deque(maxlen=NEW_IMAGES)
         self._last_two: deque[bytes] = deque(maxlen=2)
-        self._changed_at, self._streak = 0.0, 0
+        self._changed_at, self._new_in_a_row = 0.0, 0
         self._noisy: bool | None = None
 
     def add(self, stamp: float, raw: bytes, waited: float = 0.0) -> None:
@@ -69,7 +71,7 @@ class CameraFeed:
     def clear(self) -> None:
         for kept in (self._frames, self._fingerprints, self._last_two):
             kept.clear()
-        self._streak = 0
+        self._new_in_a_row = 0
 
     @property
     def newest(self) -> float:
@@ -92,8 +94,8 @@ class CameraFeed:
             return Request(stamp - offset, now + NEXT_FRAME)
         if behind > MAX_OFFSET:
             return Request(stamp, now, behind)
-        witness = self._frames[-1][1] if behind > MAX_SKEW else None
-        return Request(stamp, now + max(behind, 0) + NEXT_FRAME, behind, witness)
+        earlier_frame = self._frames[-1][1] if behind > MAX_SKEW else None
+        return Request(stamp, now + max(behind, 0) + NEXT_FRAME, behind, earlier_frame)
 
     def ready(self, request: Request) -> bool:
         return self.newest >= request.stamp - 1e-6 or self._clock.steady() >= request.deadline
@@ -110,25 +112,27 @@ class CameraFeed:
             raise InputError(f"no image on {self.watchdog.name} at the time of the keyframe; {why or 'none has come'}")
         stamp, raw = min(near, key=lambda frame: abs(frame[0] - request.stamp))
         image = self._decode(raw)
-        if request.witness is not None and scene_changed(self._decode(request.witness), image):
+        if request.earlier_frame is not None and scene_changed(self._decode(request.earlier_frame), image):
             raise InputError(f"{late}, and the scene changed in that time; set the camera's clock right")
         return stamp, image
 
     def _frozen(self, stamp: float, raw: bytes) -> bool:
         # A sample of the pixels, clear of the header and of any padding. Noise changes every sample.
         fingerprint = hash(raw[min(256, len(raw) // 2) : -4 : len(raw) // 8192 | 1])
-        if fingerprint not in self._fingerprints:
-            self._fingerprints.append(fingerprint)
+        seen = self._fingerprints
+        repeat = any(old == fingerprint and (then == seen[-1][1] or abs(stamp - then) < CYCLE) for old, then in seen)
+        seen.append((fingerprint, stamp))
+        if not repeat:
             self._last_two.append(raw)
-            self._changed_at, self._streak, self._noisy = stamp, self._streak + 1, None
+            self._changed_at, self._new_in_a_row, self._noisy = stamp, self._new_in_a_row + 1, None
             return False
-        if self._streak >= STREAK and self._noisy is None:
+        if self._new_in_a_row >= NEW_IMAGES and self._noisy is None:
             try:
                 self._noisy = differ_by_noise(*map(self._decode, self._last_two))
             except InputError:
                 self._noisy = False
-        if not self._noisy and abs(stamp - self._changed_at) > STANDING:
-            self._streak = 0
+        if not self._noisy and abs(stamp - self._changed_at) > NEW_WITHIN:
+            self._new_in_a_row = 0
         return bool(self._noisy)
 
 

@@ -19,7 +19,7 @@ def working_size(image: Array) -> tuple[int, int]:
 
 def fit(image: Array, size: tuple[int, ...]) -> Array:
     """The image at a width and height of the same proportions."""
-    if np.ndim(image) != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
+    if np.ndim(image) != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
         raise InputError(
             f"an image must be (height, width, 3) BGR bytes, not {np.shape(image)} {np.asarray(image).dtype}"
         )

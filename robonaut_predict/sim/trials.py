@@ -151,7 +151,7 @@ def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> 
     run = Run(f"run_{seed}", [Keyframe()] * len(robot.images), robot.images, RunInfo(stopped=bool(execution.error)))
     return ExecutionResult(
         table.worked(skill.name),
-        robot.monitor.verdict or Verdict(Outcome.UNKNOWN, str(execution.error)),
+        Verdict(Outcome.UNKNOWN, str(execution.error)) if robot.monitor.verdict is None else robot.monitor.verdict,
         execution.error.code.name if execution.error else "",
         run,
     )

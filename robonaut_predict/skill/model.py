@@ -113,8 +113,8 @@ class Skill:
     """A learned skill. `perceptual` judges runs, and `action` is its motion; it has one or both."""
 
     name: str
-    perceptual: PerceptualModel | None = None
-    action: ActionModel | None = None
+    perceptual: PerceptualModel | None = field(default=None, repr=False)
+    action: ActionModel | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
     """Advice to the teacher."""
     demonstrations: int | None = None

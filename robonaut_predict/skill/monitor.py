@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..core.errors import InputError
+from ..core.errors import InputError, expect
 from ..core.types import Array
 from ..perception.interface import Sighting
 from .model import PerceptualModel, Skill
@@ -33,7 +33,8 @@ class Monitor:
     def __init__(self, skill: Skill | PerceptualModel) -> None:
         model = skill.perceptual if isinstance(skill, Skill) else skill
         if model is None:
-            raise InputError("the skill has no perceptual model; learn it with a scene (--scene)")
+            raise InputError("the skill has no perceptual model; learn it with a scene")
+        expect(model, PerceptualModel, "a Skill, from load_skill")
         self.model, self.sequence = model, SequenceTest(model)
         self.image: Array | None = None
         self.sightings: list[Sighting | None] = []

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+import numpy as np
+
+from ..core.errors import expect
 from ..core.gripper import GripperRange
 from ..core.types import Array, ArrayWithNaN
 
@@ -65,4 +68,7 @@ class Run:
     def from_images(cls, images: Iterable[Array | None], source: str = "run") -> Run:
         """From each keyframe's BGR image, in order. `source` names the run in messages."""
         images = list(images)
+        for image in images:
+            if image is not None:
+                expect(image, np.ndarray, "an image for each keyframe (for files, use read_runs, which gives a list)")
         return cls(source, [Keyframe()] * len(images), images)

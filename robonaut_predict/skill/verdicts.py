@@ -31,7 +31,7 @@ class Score(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Whether a whole run worked, and why."""
+    """Whether a whole run worked, and why. It is true only for a success, so `if verdict:` is safe."""
 
     verdict: Outcome
     reason: str
@@ -40,3 +40,6 @@ class Verdict(NamedTuple):
     """The first that went wrong, from 1; 0 if none did."""
     deviation: float = math.nan
     """The worst, in tolerances: the run is a success up to 1."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == Outcome.SUCCESS

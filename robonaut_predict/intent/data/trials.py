@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import geometry
+from ...core.errors import InputError
 from ...core.gripper import GripperRange
 from ...core.targets import Target
 from ...core.types import Array
@@ -52,6 +53,16 @@ class Trial:
     @property
     def is_reach(self) -> bool:
         return self.label != NO_REACH
+
+    def check(self) -> None:
+        """Raises InputError unless it is fit to train on, as one from a file is."""
+        times, poses = self.track.times, self.track.poses
+        if not (isinstance(times, np.ndarray) and isinstance(poses, np.ndarray) and poses.shape == (*times.shape, 7)):
+            raise InputError(f"{self.name}: needs arrays of (N,) times and (N, 7) poses, with NaN for no orientation")
+        if len(times) < 3 or not ((np.diff(times) > 0).all() and np.isfinite(poses[:, :3]).all()):
+            raise InputError(f"{self.name}: needs 3 or more finite positions, at rising times")
+        if self.is_reach and self.label not in [target.label for target in self.targets]:
+            raise InputError(f"{self.name}: its label '{self.label}' is not among its targets")
 
     @property
     def target(self) -> Target:

@@ -24,8 +24,8 @@ STEPS = 60_000
 """Steps to learn from, in all."""
 SHARES = (0.5, 0.5)
 """Of those steps, from recorded and from augmented motion, however much was recorded."""
-MAX_RIVALS = 6
-"""A step teaches with its true target and the likeliest rivals, which keeps the cost flat in the targets."""
+MAX_OTHER_TARGETS = 6
+"""A step teaches with its true target and the likeliest other targets, which keeps the cost flat in the targets."""
 
 
 class Examples(NamedTuple):
@@ -71,15 +71,15 @@ def make_examples(
                 )
             )
         t, n, truth, left = map(np.concatenate, zip(*picks))
-        parts.append(_with_rivals(cues.describe(hand[t, n], lags[t, n], grasps[n]), truth, left))
+        parts.append(_with_other_targets(cues.describe(hand[t, n], lags[t, n], grasps[n]), truth, left))
     return Examples(*map(np.concatenate, zip(*parts)))
 
 
-def _with_rivals(cues: Array, truth: Array, left: Array) -> Examples:
-    """Puts the true target first, and pads or cuts the others to MAX_RIVALS."""
+def _with_other_targets(cues: Array, truth: Array, left: Array) -> Examples:
+    """Puts the true target first, and pads or cuts the others to MAX_OTHER_TARGETS."""
     unlikely = cues.sum(-1)  # every cue is small for a target that the hand is heading for, or near
     unlikely[truth >= 0, truth[truth >= 0]] = -np.inf
-    columns = np.arange(MAX_RIVALS + 1)
+    columns = np.arange(MAX_OTHER_TARGETS + 1)
     order = np.argsort(unlikely).take(columns, 1, mode="clip")
     return Examples(
         np.take_along_axis(cues, order[..., None], 1),

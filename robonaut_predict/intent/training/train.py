@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, expect
 from ...core.targets import Target
 from ...core.types import Progress, silent
 from ..data.screening import mislabelled
@@ -42,13 +42,15 @@ def train_intent(data: ReachData, options: TrainOptions | None = None, progress:
 
     Raises InputError if the reaches are too few.
     """
+    expect(data, ReachData, "ReachData, from read_reach_data")
+    expect(options := options or TrainOptions(), TrainOptions, "TrainOptions")
+    for trial in data.trials:
+        trial.check()
     for trial, other in (wrong := mislabelled(data.trials)).items():
         warnings.warn(
             f"{trial.name}: left out, because it is labelled '{trial.label}' but ends at '{other}'", stacklevel=2
         )
-    model = train(
-        [trial for trial in data.trials if trial not in wrong], data.targets, options or TrainOptions(), progress
-    )
+    model = train([trial for trial in data.trials if trial not in wrong], data.targets, options, progress)
     return replace(model, frame=data.frame, gripper=data.gripper)
 
 

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import os
+import signal
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import rclpy
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
+from rclpy.signals import (
+    SignalHandlerOptions,
+    get_current_signal_handlers_options,
+    install_signal_handlers,
+    uninstall_signal_handlers,
+)
 from std_srvs.srv import Trigger
 
 from ...core.errors import Refused
@@ -28,10 +37,26 @@ def ros() -> Iterator[None]:
         rclpy.try_shutdown()
 
 
+@contextmanager
+def own_context() -> Iterator[Context]:
+    """A ROS context apart from the caller's, which outlives Ctrl-C and SIGTERM, so that clean-up can still publish."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(install_signal_handlers, get_current_signal_handlers_options())
+            uninstall_signal_handlers()  # rclpy's would shut every context down
+            if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+                signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+                stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        context = Context()
+        context.init(args=[])
+        stack.callback(context.try_shutdown)
+        yield context
+
+
 class Client(Node):
-    def __init__(self, name: str, namespace: str = "") -> None:
-        super().__init__(f"{name}_{os.getpid()}", namespace=namespace)
-        self.spinner = SingleThreadedExecutor()
+    def __init__(self, name: str, namespace: str = "", context: Any = None) -> None:
+        super().__init__(f"{name}_{os.getpid()}", namespace=namespace, context=context)
+        self.spinner = SingleThreadedExecutor(context=context)
         self.spinner.add_node(self)
         self._callers: dict[str, Any] = {}
 
@@ -48,9 +73,9 @@ class Client(Node):
             self._callers[service] = self.create_client(kind, service)
         return self._callers[service]
 
-    def ask(self, service: str, kind: Any = Trigger, patience: float = 5.0, **fields: Any) -> Any:
+    def ask(self, service: str, kind: Any = Trigger, timeout: float = 5.0, **fields: Any) -> Any:
         client = self.caller(service, kind)
-        if not self.wait(client.service_is_ready, patience):
+        if not self.wait(client.service_is_ready, timeout):
             raise Refused(
                 f"nothing serves {self.resolve_service_name(service)}; is the node running in this namespace?"
             )

@@ -20,9 +20,9 @@ from .errors import ErrorCode, Stop
 from .gripping import Gripping, gripper_moves
 from .robot import Robot
 
-LOOK = 0.3
+OBSERVE_TIME = 0.3
 """Seconds over which the objects' poses are filtered."""
-SETTLE = 0.25
+SETTLE_TIME = 0.25
 """Seconds of standing still before a keyframe, so that its image shows the arm arrived."""
 
 
@@ -94,7 +94,7 @@ class Execution:
             last = i == len(self.path) - 1
             if way.stop or last or i in gripping.moves:
                 yield from self._move(self.path[self.reached : i + 1])
-                yield from self._pause(SETTLE)
+                yield from self._pause(SETTLE_TIME)
                 if i in gripping.moves:
                     yield from gripping.make(gripping.moves[i])
                 if way.stop or last:
@@ -142,7 +142,7 @@ class Execution:
             for anchor in sorted({action.target, *(way.anchor for way in action.waypoints)} - {""})
         }
         yield from self._wait(lambda: all(readings.lag(name, began) <= 0 for name in names.values()))
-        yield from self._pause(LOOK)
+        yield from self._pause(OBSERVE_TIME)
         objects = {}
         for anchor, name in names.items():
             recent = readings.recent(name, began)
@@ -256,7 +256,7 @@ class Execution:
         self._check_scores(self._signalled if self._started and self.reached < len(self.path) - 1 else 0)
         if limits.require_monitor and not robot.monitor.watchdog.fresh:
             raise Stop(ErrorCode.MONITOR_SILENT, "the monitor has gone silent")
-        if robot.monitor.verdict and self._started and limits.require_monitor:
+        if robot.monitor.verdict is not None and self._started and limits.require_monitor:
             raise Stop(ErrorCode.MONITOR_STOPPED, f"the monitor ended the run: {robot.monitor.verdict.reason}")
 
     def _check_force(self) -> None:

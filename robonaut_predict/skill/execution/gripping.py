@@ -22,7 +22,7 @@ LIFT = 0.01
 Wait = Callable[[Callable[[], object]], Generator[None, None, bool]]
 
 
-class Action(Enum):
+class GripKind(Enum):
     OPEN = auto()
     SHAPE = auto()
     """A narrower opening with nothing between the fingers."""
@@ -30,7 +30,7 @@ class Action(Enum):
 
 
 class Move(NamedTuple):
-    action: Action
+    kind: GripKind
     opening: float
 
 
@@ -41,8 +41,8 @@ def gripper_moves(path: Sequence[Waypoint], change: float) -> dict[int, Move]:
     for before, row, after in zip(rows, rows[1:], [*rows[2:], rows[-1]]):
         further = levels[row] - levels[after]
         tightens = path[after].pose[2] > path[row].pose[2] + LIFT and further < 3 * change
-        closing = Action.SHAPE if further > 0 and not tightens else Action.GRASP
-        moves[row] = Move(Action.OPEN if levels[row] > levels[before] else closing, float(levels[row]))
+        closing = GripKind.SHAPE if further > 0 and not tightens else GripKind.GRASP
+        moves[row] = Move(GripKind.OPEN if levels[row] > levels[before] else closing, float(levels[row]))
     return moves
 
 
@@ -89,11 +89,11 @@ class Gripping:
             yield from self._shape(self._first)
 
     def make(self, move: Move) -> Iterator[None]:
-        if move.action != Action.OPEN and self._held:
+        if move.kind != GripKind.OPEN and self._held:
             self._send(min(self._asked, max(move.opening - SQUEEZE, 0)))
-        elif move.action == Action.GRASP:
+        elif move.kind == GripKind.GRASP:
             yield from self._grasp(move.opening)
-        elif move.action == Action.SHAPE:
+        elif move.kind == GripKind.SHAPE:
             yield from self._shape(move.opening)
         else:
             self._held = 0.0
@@ -126,7 +126,7 @@ class Gripping:
     @property
     def _begins_holding(self) -> bool:
         """A skill that only releases, from a width that can be measured, was taught with something in the hand."""
-        only_opens = {move.action for move in self.moves.values()} == {Action.OPEN}
+        only_opens = {move.kind for move in self.moves.values()} == {GripKind.OPEN}
         return self._check_grasp and only_opens and (self._first or 0) > CHANGE
 
     def _open(self, opening: float) -> Iterator[None]:

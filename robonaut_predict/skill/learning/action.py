@@ -19,7 +19,7 @@ from ...hmm.recursions import best_path
 from ..model import ActionModel, Anchor, Orientation, Waypoint
 from ..options import LearnOptions
 from ..runs import Run
-from .demonstrations import Demo, demonstration, unlike_ends, unlike_grips
+from .demonstrations import Demonstration, demonstration, unlike_ends, unlike_grips
 from .steps import find_steps
 from .trajectories import steady_constraints
 
@@ -37,7 +37,7 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
     demos = sorted((demonstration(run, options) for run in runs), key=lambda demo: float(demo.poses[:, :3].sum()))
     notes: list[str] = []
 
-    def leave_out(odd: dict[int, str]) -> list[Demo]:
+    def leave_out(odd: dict[int, str]) -> list[Demonstration]:
         notes.extend(f"The motion of {demos[i].run.source} was left out: {why}." for i, why in odd.items())
         return [demo for i, demo in enumerate(demos) if i not in odd]
 
@@ -49,7 +49,7 @@ def learn_action(runs: Sequence[Run], options: LearnOptions) -> tuple[ActionMode
     return model, [*notes, *_advice(demos, model.waypoints)]
 
 
-def _fit(demos: Sequence[Demo], options: LearnOptions) -> ActionModel:
+def _fit(demos: Sequence[Demonstration], options: LearnOptions) -> ActionModel:
     runs = [demo.run for demo in demos]
     for demo in demos:  # runs that were taught on different objects all count as taught on the first's
         if not options.target and demo.run.info.target in demo.objects and runs[0].info.target:
@@ -135,7 +135,7 @@ def _anchor(poses: Array, tracked: bool) -> Anchor:
     return Anchor(up, tracked, orientation, heading, max(float(np.pi - gaps.max() / 2), 0.0))
 
 
-def _frame(demo: Demo, name: str, anchors: Mapping[str, Anchor]) -> Array:
+def _frame(demo: Demonstration, name: str, anchors: Mapping[str, Anchor]) -> Array:
     return anchors[name].frame(demo.objects[name]) if name else geometry.IDENTITY
 
 
@@ -148,7 +148,7 @@ def likeliest_path(transitions: Array) -> list[int]:
     return list(dict.fromkeys(path))
 
 
-def _handled(demos: Sequence[Demo], names: list[str]) -> str:
+def _handled(demos: Sequence[Demonstration], names: list[str]) -> str:
     """The target that the hand comes near first."""
 
     def nearness(name: str) -> float:
@@ -158,7 +158,7 @@ def _handled(demos: Sequence[Demo], names: list[str]) -> str:
     return min(names, key=nearness, default="")
 
 
-def _phases(demos: Sequence[Demo]) -> list[Array]:
+def _phases(demos: Sequence[Demonstration]) -> list[Array]:
     """Even through each demonstration, but with the gripper's changes lined up where all have as many."""
     marks = [np.unique([0, *demo.grips, len(demo.poses) - 1]) for demo in demos]
     if len({len(mark) for mark in marks}) > 1:
@@ -180,7 +180,7 @@ def _waypoint(anchors: list[str], poses: Array, gripper: Array, stops: Array) ->
     return Waypoint(anchors[best], means[best], float(spreads[best]), bool(stops.mean() >= 0.5), opening)
 
 
-def _odd_one_out(demos: Sequence[Demo], model: ActionModel) -> dict[int, str]:
+def _odd_one_out(demos: Sequence[Demonstration], model: ActionModel) -> dict[int, str]:
     """By index, the demonstration that passes the learned waypoints far less closely than the others do."""
     misses = []
     for demo in demos:
@@ -195,7 +195,7 @@ def _odd_one_out(demos: Sequence[Demo], model: ActionModel) -> dict[int, str]:
     return {odd: f"it misses the waypoints by {misses[odd] * 1000:.0f} mm, and the others by {usual * 1000:.0f} mm"}
 
 
-def _advice(demos: Sequence[Demo], waypoints: Sequence[Waypoint]) -> list[str]:
+def _advice(demos: Sequence[Demonstration], waypoints: Sequence[Waypoint]) -> list[str]:
     notes = []
     teachers = sorted({demo.run.info.teacher for demo in demos})
     if len(teachers) > 1:

@@ -20,7 +20,7 @@ END_SLACK = 0.05
 """Metres by which the ends of good demonstrations may always differ."""
 
 
-class Demo(NamedTuple):
+class Demonstration(NamedTuple):
     run: Run
     poses: Array
     gripper: Array
@@ -41,7 +41,7 @@ class Demo(NamedTuple):
         return -1 if np.isnan(self.gripper).all() else int(np.diff(closed_flags(self.gripper)).sum())
 
 
-def demonstration(run: Run, options: LearnOptions) -> Demo:
+def demonstration(run: Run, options: LearnOptions) -> Demonstration:
     rows, parts = [], []
     for number, keyframe in enumerate(run.keyframes, 1):
         assert keyframe.pose is not None
@@ -66,10 +66,10 @@ def demonstration(run: Run, options: LearnOptions) -> Demo:
     if len(known := np.flatnonzero(np.isfinite(table[:, 7]))):  # the gripper's topic may have come up late
         table[: known[0], 7] = table[known[0], 7]
     objects = {name: pose for keyframe in run.keyframes[::-1] for name, pose in keyframe.targets.items()}
-    return Demo(run, table[:, :7], table[:, 7], table[:, 8], objects, parts)
+    return Demonstration(run, table[:, :7], table[:, 7], table[:, 8], objects, parts)
 
 
-def unlike_grips(demos: Sequence[Demo]) -> dict[int, str]:
+def unlike_grips(demos: Sequence[Demonstration]) -> dict[int, str]:
     """By index, the demonstrations that work the gripper differently from most. Their mean would suit neither."""
     turns = [demo.turns for demo in demos]
     usual, count = Counter(turns).most_common(1)[0]
@@ -86,7 +86,7 @@ def unlike_grips(demos: Sequence[Demo]) -> dict[int, str]:
     return {i: f"it {told(own)}, unlike most" for i, own in enumerate(turns) if own != usual}
 
 
-def unlike_ends(demos: Sequence[Demo]) -> dict[int, str]:
+def unlike_ends(demos: Sequence[Demonstration]) -> dict[int, str]:
     """By index, the demonstrations whose hand ends far from where most do, as when a recording was cut short.
 
     Ends are compared as seen from the fixed frame or the object in which most agree.

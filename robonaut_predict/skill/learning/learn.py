@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, expect, listing
 from ...perception.interface import Scene
 from ..model import Skill
 from ..options import LearnOptions
@@ -28,7 +28,11 @@ def learn_skill(runs: Sequence[Run], scene: Scene | None = None, options: LearnO
 
     Raises InputError if nothing sound can be learned, and says why.
     """
-    options = options or LearnOptions()
+    expect(options := options or LearnOptions(), LearnOptions, "LearnOptions")
+    for run in runs:
+        expect(run, Run, "a list of Run (read_runs gives such a list for each path)")
+    if scene and not hasattr(scene, "learn"):
+        raise InputError(f"expected a scene, from read_scene, not a value of the type {type(scene).__name__}")
     if not 0 < len(runs) <= MAX_RUNS:
         raise InputError(f"{len(runs)} demonstrations were given; a skill takes 1 to {MAX_RUNS}")
     left_out = {run: "it was stopped, discarded or never finished" for run in runs if run.info.stopped}
@@ -52,7 +56,7 @@ def learn_skill(runs: Sequence[Run], scene: Scene | None = None, options: LearnO
         if not moving:
             raise InputError(f"no run with poses is by '{options.motion_from}'; the teachers are {listing(teachers)}")
     if not (moving or perceptual):
-        raise InputError("the runs have no poses, so there is nothing to learn without --scene")
+        raise InputError("the runs have no poses, so there is nothing to learn without a scene (--scene)")
     action, advice = learn_action(moving, options) if moving else (None, [])
     if not perceptual and len(moving) < RECOMMENDED_RUNS:
         advice.append(f"More demonstrations are needed: {RECOMMENDED_RUNS} or more, from different layouts.")

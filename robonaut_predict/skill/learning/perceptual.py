@@ -54,15 +54,15 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
     wrong = {runs[i]: f"it ends unlike most of the others: {how}" for i, how in endings.items()}
     if not wrong:
         model = fit_states(perception, sequences, images)
-        if _idles_to_success(model, sequences):
-            wrong = {runs[_culprit(perception, sequences)]: "with it, doing nothing would count as success"}
+        if _doing_nothing_succeeds(model, sequences):
+            wrong = {runs[_spoiling_run(perception, sequences)]: "with it, doing nothing would count as success"}
     if wrong:
         model, notes, more = learn_perceptual(scene, [run for run in runs if run not in wrong])
         return model, notes, wrong | more
     return model, _advice(model, sequences, [run.source for run in runs]), {}
 
 
-def _idles_to_success(model: PerceptualModel, sequences: Sequence[Array]) -> bool:
+def _doing_nothing_succeeds(model: PerceptualModel, sequences: Sequence[Array]) -> bool:
     """Whether staying at the start of any of these runs would be a success."""
     return any(
         judge(model, sequence[[0] * count]).verdict == Outcome.SUCCESS
@@ -71,19 +71,19 @@ def _idles_to_success(model: PerceptualModel, sequences: Sequence[Array]) -> boo
     )
 
 
-def _culprit(perception: Perception, sequences: list[Array]) -> int:
+def _spoiling_run(perception: Perception, sequences: list[Array]) -> int:
     """The one demonstration which the others reject, and without which doing nothing fails. Else raises InputError."""
-    culprits = []
+    found = []
     for i, sequence in enumerate(sequences if 3 <= len(sequences) <= MAX_HELD_OUT else ()):
         model = fit_states(perception, others := sequences[:i] + sequences[i + 1 :])
-        if not _idles_to_success(model, others) and judge(model, sequence).verdict != Outcome.SUCCESS:
-            culprits.append(i)
-    if len(culprits) != 1:
+        if not _doing_nothing_succeeds(model, others) and judge(model, sequence).verdict != Outcome.SUCCESS:
+            found.append(i)
+    if len(found) != 1:
         raise InputError(
             "doing nothing would count as success: the demonstrations' ends are too like their starts. Leave out any "
             "that was cut short or failed, and check that the scene has the objects which the skill changes"
         )
-    return culprits[0]
+    return found[0]
 
 
 def observe(perception: Perception, images: Sequence[Array]) -> Array:
@@ -98,7 +98,7 @@ def fit_states(
     index = FeatureIndex(perception)
     # The steps are found on each object's place, travel and size. A floor as wide as the starts
     # are apart keeps the states from being spent on layouts.
-    own = index.of("place", "size") | (index.sees & index.recalls).any(0)
+    own = index.of("place", "size") | (index.measures & index.measures_first).any(0)
     kept = own[:, None] & ((np.arange(2) == 0) | index.in_pixels[:, None])
     starts = np.nan_to_num([np.ma.masked_invalid([s[0] for s in sequences]).var(0).filled(0)])[0]
     floor = ((0.2 * index.scale[:, None]) ** 2 + starts)[kept]

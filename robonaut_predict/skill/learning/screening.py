@@ -26,7 +26,7 @@ def wrong_endings(index: FeatureIndex, sequences: Sequence[Array]) -> dict[int, 
         return {}
     ends = np.array([sequence[-1] for sequence in sequences])
     goals = (learn_constraint(index, ends[list(group)], goal=True) for group in _majorities(len(ends)))
-    goal = min(goals, key=lambda goal: _looseness(index, goal))
+    goal = min(goals, key=lambda goal: _log_tolerance(index, goal))
     wrong = {i: miss for i, end in enumerate(ends) if _far_off(miss := _miss(index, end, goal))}
     if not wrong or len(wrong) >= len(ends) / 2:
         return {}
@@ -42,9 +42,9 @@ def _majorities(count: int) -> Iterator[Sequence[int]]:
     return (rng.choice(count, min(size, 8), replace=False).tolist() for _ in range(MAX_GROUPS))
 
 
-def _looseness(index: FeatureIndex, goal: Constraint) -> float:
+def _log_tolerance(index: FeatureIndex, goal: Constraint) -> float:
     """The product of each object's tightest tolerance of place, as a logarithm."""
-    places = index.sees & index.of("place", "travel") & ~np.isnan(goal.mean[:, 0])
+    places = index.measures & index.of("place", "travel") & ~np.isnan(goal.mean[:, 0])
     return float(np.log(np.where(places, goal.tolerance, 1e4).min(1)).sum())
 
 

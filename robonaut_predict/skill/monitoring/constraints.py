@@ -15,7 +15,7 @@ from ...core.geometry import dot
 from ...core.types import Array, ArrayWithInf, ArrayWithNaN
 from .features import POSITION_SLACK, FeatureIndex
 
-DEVIATIONS = 3.0
+SIGMAS = 3.0
 AT_START, ON_THE_WAY = 1.5, 2.0
 """Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
 
@@ -39,7 +39,7 @@ class Miss(NamedTuple):
     deviation: float
     """In tolerances: above 1 breaks the constraint."""
     feature: int
-    """An index into the layout's features; for a wrongly hidden or visible object, of its size."""
+    """An index into the FeatureIndex's features; for a wrongly hidden or visible object, of its size."""
     error: float
     """In the feature's units; NaN for a wrongly hidden or visible object."""
 
@@ -63,24 +63,24 @@ def learn_constraint(index: FeatureIndex, frames: Array, goal: bool = False, sta
         slack = np.where(index.in_pixels, POSITION_SLACK * index.scale + 1, index.slack) * (
             AT_START if start else ON_THE_WAY
         )
-    tolerance = np.hypot(slack, DEVIATIONS * spread * (1 + free))
+    tolerance = np.hypot(slack, SIGMAS * spread * (1 + free))
     if goal:  # how much of an object shows is often all that tells shut from ajar
-        tolerance[index.is_size] = np.fmax(slack, DEVIATIONS * spread)[index.is_size]
+        tolerance[index.is_size] = np.fmax(slack, SIGMAS * spread)[index.is_size]
     # An object's place is held in the frames where the demonstrations agree best. In the others it
     # varies with the layout, and would be tight only by chance.
-    best = np.where(index.sees & index.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
-    agree = spread <= np.maximum(1.5 * np.where(index.sees, best[:, None], 0).sum(0), index.slack / 4)
+    best = np.where(index.measures & index.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
+    agree = spread <= np.maximum(1.5 * np.where(index.measures, best[:, None], 0).sum(0), index.slack / 4)
     binds = (agree & (goal | ~index.of("distance"))) | (start & index.of("place", "offset")) | ~index.in_pixels
     hidden = 1 - seen[:, index.is_size].mean(0)
     covered = ~(frames[:, index.is_size, 0] > 0.8 * index.sizes).all(0)
-    touching = index.of("distance") & (mean[:, 0] < 0.4 * index.sizes @ index.sees)
+    touching = index.of("distance") & (mean[:, 0] < 0.4 * index.sizes @ index.measures)
     return Constraint(
         mean,
         tolerance,
         1.0 * binds,
         1.0 * (hidden >= 0.5 if goal else covered),
         1.0 * (hidden == 1) * goal,
-        1.0 * ~(goal & (index.sees & touching).any(1)),
+        1.0 * ~(goal & (index.measures & touching).any(1)),
     )
 
 
@@ -114,11 +114,11 @@ def worst_misses(
     at_first = np.minimum(frame[index.is_first_size, 0], expected[:, index.is_first_size, 0])
     tolerance = (
         tolerance
-        + index.in_pixels * (covering @ index.sees)
-        + np.fmax(rules.whole * whole - at_first, 0) @ index.recalls * rules.covered_at_first
+        + index.in_pixels * (covering @ index.measures)
+        + np.fmax(rules.whole * whole - at_first, 0) @ index.measures_first * rules.covered_at_first
     )
     partial = np.minimum(sizes, taught) < rules.whole * whole
-    error[index.of_outline & (partial @ index.sees)] = 0
+    error[index.of_outline & (partial @ index.measures)] = 0
     error[:, index.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
 
     deviation = np.nan_to_num(error / tolerance) * np.maximum(first.binds, second.binds)

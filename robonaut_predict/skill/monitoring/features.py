@@ -12,12 +12,12 @@ import numpy as np
 from ...core.types import Array
 from ...perception.interface import Perception, Sighting
 
-OWN = ("place", "size", "first size", "shape", "orientation", "colour")
+OBJECT_FEATURES = ("place", "size", "first size", "shape", "orientation", "colour")
 """For each object. Then come `travel`, its place less where the run first saw each object, itself included;
 and for each pair of objects their `offset` and `distance`."""
 POSITION_SLACK = 0.45
 """However alike the demonstrations are, an object may lie this share of its size from where they put it."""
-LARGE = 0.045
+MAX_SLACK_SIZE = 0.045
 """The share of the image's width beyond which a larger object gets no more slack."""
 
 
@@ -52,24 +52,26 @@ class FeatureIndex:
         self.sizes = np.array(list(perception.sizes.values()))
         objects = range(len(self.names))
         self._pairs = np.array(list(combinations(objects, 2)), int).reshape(-1, 2).T
-        self.features = [Feature(kind, (i,)) for i in objects for kind in OWN]
+        self.features = [Feature(kind, (i,)) for i in objects for kind in OBJECT_FEATURES]
         self.features += [Feature("travel", pair) for pair in product(objects, objects)]
         self.features += [Feature(kind, pair) for kind in ("offset", "distance") for pair in combinations(objects, 2)]
         self.kinds = np.array([feature.kind for feature in self.features])
         self.in_pixels, self.is_size = self.of("place", "travel", "offset", "distance"), self.of("size")
         self.is_first_size, self.of_outline = self.of("first size"), self.of("shape", "orientation")
-        self.sees = np.array(
+        self.measures = np.array(
             [[i in (f.objects[:1] if f.kind == "travel" else f.objects) for f in self.features] for i in objects]
         )
         """(objects, features): which objects each feature measures in this keyframe."""
-        self.recalls = np.array([[f.kind == "travel" and f.objects[1] == i for f in self.features] for i in objects])
+        self.measures_first = np.array(
+            [[f.kind == "travel" and f.objects[1] == i for f in self.features] for i in objects]
+        )
         """And which as they were first seen."""
-        self.scale = np.where(self.sees, self.sizes[:, None], np.inf).min(0)
+        self.scale = np.where(self.measures, self.sizes[:, None], np.inf).min(0)
         """The size of each feature's (smaller) object."""
-        self.slack = POSITION_SLACK * np.minimum(self.scale, LARGE * perception.view.size[0]) + 1
+        self.slack = POSITION_SLACK * np.minimum(self.scale, MAX_SLACK_SIZE * perception.view.size[0]) + 1
         """The least tolerance of each feature."""
         self.slack[self.is_size] = 0.2 * self.sizes + 1
-        self.least_size_slack = 0.3 * LARGE * perception.view.size[0] + 1
+        self.least_size_slack = 0.3 * MAX_SLACK_SIZE * perception.view.size[0] + 1
         for kind, slack in (("first size", np.inf), ("shape", 0.25), ("orientation", 0.3), ("colour", 12)):
             self.slack[self.of(kind)] = slack
 
@@ -78,7 +80,7 @@ class FeatureIndex:
 
     def describe(self, sightings: Sequence[Sighting | None], firsts: dict[int, Sighting]) -> Array:
         """(features, 2). `firsts` holds each object as the run first saw it, and is added to."""
-        own, origins = np.full((len(sightings), len(OWN), 2), np.nan), np.full((len(sightings), 2), np.nan)
+        own, origins = np.full((len(sightings), len(OBJECT_FEATURES), 2), np.nan), np.full((len(sightings), 2), np.nan)
         for i, sighting in enumerate(sightings):
             if sighting:
                 firsts.setdefault(i, sighting)
@@ -92,7 +94,7 @@ class FeatureIndex:
                     (sighting.hue_error, 0),
                 )
             if i in firsts:
-                origins[i], own[i, OWN.index("first size")] = firsts[i].place, (firsts[i].size, 0)
+                origins[i], own[i, OBJECT_FEATURES.index("first size")] = firsts[i].place, (firsts[i].size, 0)
         places = own[:, 0]
         offsets = places[self._pairs[0]] - places[self._pairs[1]]
         return np.concatenate(
