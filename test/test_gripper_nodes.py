@@ -21,6 +21,7 @@ from robonaut_predict.io.messages import pose_array
 from robonaut_predict.io.skill_model import save_skill
 from robonaut_predict.nodes.support import conversions
 from robonaut_predict.nodes.support.actions import Pending
+from robonaut_predict.nodes.support.client import Client
 from robonaut_predict.nodes.support.gripper_client import gripper_goal
 from robonaut_predict.skill.model import Skill
 
@@ -128,7 +129,9 @@ def test_two_executors_hear_each_other_and_neither_moves(ros, tmp_path):
         robot.start_executor(tmp_path)
     health = ros.health("skill_executor")
     ros.until(lambda: "more than one skill_executor" in health()[0])
-    assert robot.execute().error_code == Result.DUPLICATE_NODE and robot.arm is HOME
+    # With two servers, the one that has not seen the goal yet may answer first, with an empty result.
+    ros.until(lambda: robot.execute().error_code == Result.DUPLICATE_NODE or robot.arm is not HOME)
+    assert robot.arm is HOME
 
 
 @each_driver
@@ -155,3 +158,23 @@ def test_the_operators_goals_and_cancels_reach_the_gripper(ros, tmp_path, driver
         end(goal := close())
         ros.until(lambda goal=goal: goal.done and robot.goals[-1][1].cancelled and not robot.goals[-1][0].is_active)
         assert not goal.succeeded and robot.goals[-1][1].position == robot.gripper.closed
+
+
+def test_a_driver_that_is_replaced_by_one_of_the_other_type_is_found(ros, tmp_path):
+    other = Client("driver", ros.get_namespace())
+    server = ActionServer(other, action.GripperCommand, "gripper_cmd", lambda _: action.GripperCommand.Result())
+    (tmp_path / "targets.csv").write_text("label,x,y,z,skill\nmug,0,0,0,shelve\n")
+    ros.start("handover", targets=tmp_path / "targets.csv", workspace=list(WORKSPACE))
+
+    def client_types():
+        return [
+            info.topic_type
+            for info in ros.get_subscriptions_info_by_topic(f"{ros.get_namespace()}/gripper_cmd/_action/feedback")
+        ]
+
+    ros.until(client_types)
+    server.destroy()
+    other.destroy_node()
+    Robot(ros, Robotiq, "ParallelGripperCommand")
+    ros.until(lambda: any("Parallel" in kind for kind in client_types()))
+    assert len(client_types()) == 1

@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 pytest.importorskip("launch_ros")
+from control_msgs.action import GripperCommand
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import GetParameters
+from rclpy.action import ActionServer
 from robonaut_predict.msg import IntentAlarm
 
 from robonaut_predict.core.options import WorkspaceSettings
@@ -86,8 +88,10 @@ def test_the_robots_topic_and_action_are_remapped(ros, launch, name, nodes, argu
         "gripper_cmd:=arm/grip",
         *arguments,
     )
+    server = ActionServer(ros, GripperCommand, "arm/grip", lambda _: GripperCommand.Result())
     ros.until(lambda: ros.count_publishers("arm/goal") == 1 and ros.count_subscribers("arm/grip/_action/status") == 1)
     assert ros.count_publishers("command_pose") == 0
+    server.destroy()
 
 
 @pytest.mark.parametrize(

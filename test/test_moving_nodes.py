@@ -27,6 +27,8 @@ from robonaut_predict.sim.scene import WORKSPACE
 from robonaut_predict.sim.tabletop import HOME
 
 Result = ExecuteSkill.Result
+AFTER_KILL = 8.0
+"""An input_timeout. Fast DDS can hold a process up for seconds when another is killed, which counts as a pause."""
 PRIVATE = ("/clock:=clock", "/tf_static:=tf_static")
 
 
@@ -128,8 +130,7 @@ def test_a_frame_mismatch_is_refused(ros, tmp_path, taught, parameters, words):
 
 @pytest.mark.parametrize("code", ["CANCELLED", "FORCE_LIMIT", "MONITOR_SILENT", "STALE_INPUT"])
 def test_trouble_stops_the_arm_for_good(ros, tmp_path, taught, code):
-    # Fast DDS can hold a process up for seconds when another is killed, which would count as a pause.
-    cell = Cell(ros, tmp_path, taught, input_timeout=10.0 if code == "MONITOR_SILENT" else 2.0)
+    cell = Cell(ros, tmp_path, taught, input_timeout=AFTER_KILL if code == "MONITOR_SILENT" else 2.0)
     wrench, push = ros.speak(WrenchStamped, "wrench"), WrenchStamped()
     wrench.publish(push)
     goal = cell.send(skill="place_blocks")
@@ -160,8 +161,7 @@ class Operator:
             max_alarm_age=3.0,
             link_timeout=4.0,
             workspace=list(WORKSPACE),
-            **cell.shared,
-            **parameters,
+            **cell.shared | parameters,
         )
         self.states, self.pose, self.buttons = ros.listen(ControlState, "handover/state"), HOME.copy(), [0] * 4
         self.alarms, poses = ros.speak(IntentAlarm, "intent/alarm"), ros.speak(PoseStamped, "operator/pose")
@@ -220,7 +220,8 @@ def test_offer_confirm_execute_and_reclutch_without_a_jump(ros, tmp_path, taught
 @pytest.mark.parametrize("cause", ["abort", "hold-to-run", "executor dies", "nothing is heard"])
 def test_the_hand_over_stops_the_arm_and_says_why(ros, tmp_path, taught, cause):
     cell = Cell(ros, tmp_path, taught, direct=False)
-    operator = Operator(cell, tmp_path, hold_button=3 if cause == "hold-to-run" else -1)
+    timeout = AFTER_KILL if cause == "executor dies" else 2.0
+    operator = Operator(cell, tmp_path, hold_button=3 if cause == "hold-to-run" else -1, input_timeout=timeout)
     operator.buttons[3] = 1
     operator.alarm("red")
     ros.pause(1.0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from control_msgs import action
@@ -17,7 +18,8 @@ class GripperClient:
     def __init__(self, node: Node, name: str) -> None:
         self._node, self.name = node, name
         self._parallel = False
-        self._client = ActionClient(node, action.GripperCommand, name)
+        self._client: Any = None
+        """Made once the server's type is known: one process cannot have both types under one name."""
 
     @property
     def ready(self) -> bool:
@@ -27,11 +29,14 @@ class GripperClient:
         names = node.resolve_topic_name(feedback.format(self.name)), feedback.format(node.resolve_topic_name(self.name))
         if served := [info.topic_type for name in names for info in node.get_publishers_info_by_topic(name)]:
             parallel = _PARALLEL is not None and "ParallelGripperCommand" in served[0]
-            if parallel != self._parallel:
+            if parallel != self._parallel and self._client:
                 self._client.destroy()
-                self._parallel = parallel
-                self._client = ActionClient(node, _PARALLEL if parallel else action.GripperCommand, self.name)
-        return self._client.server_is_ready()
+                self._client = None
+            self._parallel = parallel
+            if not self._client:
+                with suppress(ValueError):  # until the executor has let go of the old client, whose type would clash
+                    self._client = ActionClient(node, _PARALLEL if parallel else action.GripperCommand, self.name)
+        return bool(self._client and self._client.server_is_ready())
 
     def send(self, position: float, effort: float, joint: str = "") -> Pending:
         if not self._parallel:
