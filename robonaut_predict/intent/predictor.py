@@ -103,13 +103,14 @@ class Predictor:
             usable &= ~unoriented
         else:
             poses[:, 3:] = geometry.IDENTITY[3:]
-        rows = np.flatnonzero(usable)
-        if len(rows) and (hidden := geometry.placeholders(poses[rows], self._seen_at)).any():
+        times, poses = times[usable], poses[usable]
+        if not poses[:, 0].all():  # a quick look first: nearly no real coordinate is exactly zero
+            hidden = geometry.placeholders(poses, self._seen_at)
             self.dropped[geometry.HIDDEN] += int(hidden.sum())
-            usable[rows[hidden]], rows = False, rows[~hidden]
-        self._seen_at = poses[rows[-1]] if len(rows) else self._seen_at
+            times, poses = times[~hidden], poses[~hidden]
+        self._seen_at = poses[-1] if len(poses) else self._seen_at
         events = []
-        for steps in self._resampler.feed(*self._without_glitches(times[usable], poses[usable])):
+        for steps in self._resampler.feed(*self._without_glitches(times, poses)):
             if steps.fresh:
                 self.dropped[LONE] += self._steps_in_stream == 1
                 self._steps_in_stream = 0
