@@ -27,7 +27,14 @@ def robot(node, work):
     node.start("simulator", seed=SEED)
     node.start("execution_monitor", failed_runs="", **shared)
     node.start("skill_executor", workspace=list(WORKSPACE), **shared)
-    node.start("handover", targets=work / "targets.csv", offer_timeout=30, operator_timeout=2.5, **shared)
+    node.start(
+        "handover",
+        workspace=list(WORKSPACE),
+        targets=work / "targets.csv",
+        offer_timeout=30,
+        operator_timeout=2.5,
+        **shared,
+    )
     node.wait((work / "over").exists, 900)
 
 

@@ -1,5 +1,6 @@
 """Executor and hand-over as processes, with stand-ins for real gripper drivers on a plain arm."""
 
+import subprocess
 import time
 
 import pytest
@@ -178,3 +179,14 @@ def test_a_driver_that_is_replaced_by_one_of_the_other_type_is_found(ros, tmp_pa
     Robot(ros, Robotiq, "ParallelGripperCommand")
     ros.until(lambda: any("Parallel" in kind for kind in client_types()))
     assert len(client_types()) == 1
+
+
+def test_skill_teach_does_not_close_frankas_open_hand_on_air(ros):
+    robot = Robot(ros, FrankaHand, "GripperCommand")
+    ros.start("keyframe_recorder", gripper_open=0.039, gripper_closed=0, input_timeout=3)
+    ros.until(lambda: ros.ask("recorder/opening").message[0].isdigit())
+    command = ["robonaut-predict", "skill", "teach", "--namespace", ros.get_namespace()]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as teach:
+        print("oq", file=teach.stdin, flush=True)
+        ros.until(lambda: teach.poll() is not None)
+        assert "open already" in teach.stdout.read() and not robot.goals

@@ -44,6 +44,13 @@ def teach(arguments: Namespace) -> None:
         def grip(position: float) -> str:
             return f"gripper at {client.grip(position, arguments.gripper_action):.3f}"
 
+        def open_fingers() -> str:
+            """A goal a little under the present width would be a grasp to Franka's Hand."""
+            measured = client.ask("recorder/opening")
+            if measured.success and measured.message != "None" and float(measured.message) >= 1:
+                return "the gripper is open already"
+            return grip(known.open)
+
         keys = {
             "start": "s",
             "keyframe": "space",
@@ -56,7 +63,7 @@ def teach(arguments: Namespace) -> None:
         actions: Actions = {name: (key, partial(client.call, f"recorder/{name}")) for name, key in keys.items()}
         _serve(
             client,
-            actions | {"open": ("o", partial(grip, known.open)), "close": ("c", partial(grip, known.closed))},
+            actions | {"open": ("o", open_fingers), "close": ("c", partial(grip, known.closed))},
             arguments.keys,
         )
 

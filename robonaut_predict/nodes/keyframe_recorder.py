@@ -49,6 +49,7 @@ class KeyframeRecorder(BaseNode):
         self._way: list[tuple[float, ...]] | None = None
         for name in ("start", "keyframe", "trajectory", "undo", "finish", "discard", "capture_background"):
             self.trigger(f"recorder/{name}", getattr(self, f"_{name}"))
+        self.trigger("recorder/opening", lambda: str(self._opening()))
         self.every(0.02, self._update)
 
     def dropped(self) -> Counter[str]:
