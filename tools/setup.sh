@@ -61,6 +61,8 @@ build_interfaces() {
     --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python3"
 }
 
+fetch_weights() { PYTHONPATH=$root python3 -c 'from robonaut_predict.perception.appearance import weights; weights.download()'; }
+
 if [[ ${ROBONAUT_DEV:-} != "$root" ]]; then
   command -v python3 >/dev/null || fail "python3 is missing: sudo apt install python3-dev python3-venv"
   home=$root/.dev/${ROS_DISTRO:-wheels}
@@ -78,6 +80,8 @@ if [[ ${ROBONAUT_DEV:-} != "$root" ]]; then
   export PATH=$venv/bin:$PATH
   step interfaces "$(cd "$root" && { cat CMakeLists.txt package.xml msg/* srv/* action/* resource/* tools/standins/*/*/*
     find launch config -type f -not -name '*.pyc' | sort; } | cksum)" build_interfaces
+  export ROBONAUT_WEIGHTS=${ROBONAUT_WEIGHTS:-$root/.dev/weights}
+  step weights "$ROBONAUT_WEIGHTS $(cksum <"$root/robonaut_predict/perception/appearance/weights.py")" fetch_weights
   exec 9>&-
   set +u; source "$home/install/local_setup.bash"; set -u
   export ROBONAUT_DEV=$root PYTHONPATH=$root:$PYTHONPATH

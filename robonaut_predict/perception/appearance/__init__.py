@@ -1,0 +1,1 @@
+"""Pretrained patch features, which describe things of any colour."""
