@@ -148,7 +148,7 @@ def test_another_perception_needs_only_the_interface(tmp_path):
         return [pictures.picture(place, clutter=False) for place in (*pictures.way(seed)[0][:3], (370, 250))]
 
     rp.save_skill(tmp_path / "cube.yaml", rp.learn_skill([rp.Run.from_images(run(i)) for i in range(4)], DarkestGreen))
-    with pytest.raises(rp.InputError, match=r"'darkest' of perceptual\.perception is not one of hue"):
+    with pytest.raises(rp.InputError, match=r"'darkest' of objects\.perception is not one of hue"):
         rp.load_skill(tmp_path / "cube.yaml")
     methods.METHODS.append(DarkestGreen)
     try:

@@ -23,7 +23,7 @@ GOOD, (PLACES, BOWL) = pictures.images(20), pictures.way(20)
 
 
 def verdict(skill, frames):
-    return judge_run(skill.perceptual, pictures.run(0, frames))
+    return judge_run(skill.objects, pictures.run(0, frames))
 
 
 def learned(runs):
@@ -31,8 +31,8 @@ def learned(runs):
 
 
 def test_bic_finds_the_steps_and_their_roles(skill):
-    assert [state.role for state in skill.perceptual.states] == ["initial", "sub-goal", "goal"]
-    assert skill.perceptual.transitions[-1].tolist() == [0, 0, 1]
+    assert [state.role for state in skill.objects.states] == ["initial", "sub-goal", "goal"]
+    assert skill.objects.transitions[-1].tolist() == [0, 0, 1]
 
 
 def test_new_layouts_succeed(skill):
@@ -74,7 +74,7 @@ def test_a_block_that_ends_turned_is_no_success():
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=7))
 def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, order):
-    monitor, steps = Monitor(skill.perceptual), [max(i, 1) for i in order]
+    monitor, steps = Monitor(skill.objects), [max(i, 1) for i in order]
     warned = any([monitor.add(GOOD[i]).reason for i in order])  # noqa: C419
     complete, success = (steps[0], steps[-1]) == (1, 3) and 2 in steps, monitor.verdict().verdict == "success"
     assert complete >= success >= (complete and steps == sorted(steps))
@@ -82,7 +82,7 @@ def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, or
 
 
 def test_the_first_wrong_keyframe_warns_at_once(skill):
-    monitor = Monitor(skill.perceptual)
+    monitor = Monitor(skill.objects)
     assert [bool(monitor.add(image).reason) for image in (GOOD[0], pictures.picture((440, 30), BOWL))] == [False, True]
 
 

@@ -53,7 +53,7 @@ def see(perception, image):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_encoding_gives_the_same_features(skill, encoding):
-    cube, bowl = see(skill.perceptual.perception, from_message(ENCODINGS[encoding](pictures.picture((100, 260)))))
+    cube, bowl = see(skill.objects.perception, from_message(ENCODINGS[encoding](pictures.picture((100, 260)))))
     assert (*cube.place, cube.size, *bowl.place, 225 + bowl.hue_error) == pytest.approx(
         (100, 260, 29, 370, 250, 222), abs=2
     )
@@ -74,12 +74,12 @@ def test_mono_and_short_images_are_explained(tmp_path):
 def test_red_is_one_object_with_a_circular_mean_hue(skill):
     image = pictures.picture((100, 260))
     image[246:275, 86:100], image[246:275, 100:115] = (50, 30, 200), (30, 50, 200)  # 353 and 7 degrees
-    cube, _ = see(skill.perceptual.perception, image)
+    cube, _ = see(skill.objects.perception, image)
     assert cube.size == pytest.approx(29, abs=1) and abs(cube.hue_error) < 1.5
 
 
 def test_hidden_is_a_state_and_clutter_does_not_stand_in(skill):
-    cube, bowl = see(skill.perceptual.perception, pictures.picture(None))
+    cube, bowl = see(skill.objects.perception, pictures.picture(None))
     assert cube is None and bowl is not None
 
 
@@ -88,10 +88,10 @@ def test_shadow_new_clutter_a_finger_and_another_resolution(skill):
     image[230:300, 60:105] = image[230:300, 60:105] * 0.55
     cv2.circle(image, (250, 330), 17, pictures.RED, -1)
     image[240:280, 98:103] = 60
-    cube, _ = see(skill.perceptual.perception, cv2.resize(image, (1440, 1080)))
+    cube, _ = see(skill.objects.perception, cv2.resize(image, (1440, 1080)))
     assert cube.place == pytest.approx((100, 260), abs=2)
     with pytest.raises(InputError, match="640x360, which has other proportions"):
-        see(skill.perceptual.perception, cv2.resize(image, (640, 360)))
+        see(skill.objects.perception, cv2.resize(image, (640, 360)))
 
 
 def test_a_background_shot_removes_what_the_object_touches():

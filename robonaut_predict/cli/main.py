@@ -80,7 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
 
     skill = top.add_parser("skill", help="learn and check skills").add_subparsers(required=True, metavar="COMMAND")
-    sub = command(skill, "scene", "skill.scene", "pick the objects' colours from an image, and draw a preview", "file")
+    sub = command(skill, "scene", "scene.scene", "pick the objects' colours from an image, and draw a preview", "file")
     sub.add_argument("image", type=Path, metavar="IMAGE", help="such as a demonstration's first keyframe")
     sub.add_argument(
         "objects",

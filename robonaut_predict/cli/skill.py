@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
@@ -11,46 +9,14 @@ from dataclasses import replace
 from ..core.errors import InputError
 from ..core.options import BagTopics, WorldSettings
 from ..io.files import check_free, naming, write_whole
-from ..io.images import read_image
 from ..io.runs import read_runs, read_skill_data
-from ..io.scenes import read_scene, write_scene
+from ..io.scenes import read_scene
 from ..io.skill_model import load_skill, save_skill
-from ..perception.hue.scene import MAX_OBJECTS
-from ..perception.images import fit, pack, working_size
 from ..skill.monitor import judge_run
 from ..skill.options import LearnOptions
 from ..skill.verdicts import Outcome
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress, report_dropped
-
-
-def scene(arguments: Namespace) -> None:
-    from ..perception.hue.picking import pick_colour
-    from ..report.pictures import scene_preview
-
-    image, colours = read_image(arguments.image), {}
-    check_free(arguments.output, arguments.force or not arguments.objects)
-    if len(arguments.objects) > MAX_OBJECTS:
-        raise InputError(f"a scene takes at most {MAX_OBJECTS} objects")
-    check_free(preview := arguments.output.with_suffix(".preview.png"), force=True)
-    for text in arguments.objects:
-        if not (match := re.fullmatch(r"(.+)=\s*(\d+\.?\d*)\s*,\s*(\d+\.?\d*)", text)) or match[1] in colours:
-            raise InputError(f"'{text}' is not NAME=X,Y with a name of its own, such as cube=320,240")
-        with naming(f"{arguments.image}: {match[1]}"):
-            colours[match[1]] = pick_colour(image, float(match[2]), float(match[3]))
-    if colours:
-        background = ""
-        if arguments.background:
-            with naming(arguments.background):
-                fit(read_image(arguments.background), working_size(image))
-            background = os.path.relpath(arguments.background, arguments.output.parent)
-        write_scene(arguments.output, colours, background)
-    write_whole(preview, pack(scene_preview(image, colours), ".png"))
-    print(
-        f"wrote {arguments.output}; in {preview}, thick outlines are the objects, and thin ones are clutter"
-        if colours
-        else f"read a pixel on each object from {preview}, then run this again with NAME=X,Y for each"
-    )
 
 
 def learn(arguments: Namespace) -> None:
@@ -78,7 +44,7 @@ def learn(arguments: Namespace) -> None:
 
 def check(arguments: Namespace) -> int:
     skill = load_skill(arguments.model)
-    if not skill.perceptual:
+    if not skill.objects:
         raise InputError(f"{arguments.model}: has no perceptual model; learn it with --scene")
     worked = True
     for path in arguments.inputs:
@@ -105,7 +71,7 @@ def show(arguments: Namespace) -> None:
     for rows in skill_tables(skill).values():
         print_table(rows)
     write_whole(report := arguments.report or arguments.model.with_suffix(".states.html"), skill_page(skill))
-    print(f"wrote {report}" + ", with a picture of each state" * bool(skill.perceptual))
+    print(f"wrote {report}" + ", with a picture of each state" * bool(skill.objects))
 
 
 def evaluate(arguments: Namespace) -> None:

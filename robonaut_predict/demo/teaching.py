@@ -73,9 +73,9 @@ def teach_skills(runner: DemoRunner, simulator: Simulator) -> list[Skill]:
             )
         )
         save_skill(runner.out / "skills" / f"{name}.yaml", skill)
-        assert skill.perceptual and skill.action
+        assert skill.objects and skill.action
         runner.say(
-            f"Learned {name}: {len(skill.action.waypoints)} waypoints, {len(skill.perceptual.states)} states. "
+            f"Learned {name}: {len(skill.action.waypoints)} waypoints, {len(skill.objects.states)} states. "
             + " ".join(skill.notes)
         )
     return skills

@@ -37,7 +37,8 @@ def skill_to_2(document: dict[str, Any]) -> None:
             }
             for name, up in action.pop("up").items()
         }
-    if perceptual := document.get("perceptual"):
+    if perceptual := document.pop("perceptual", None):
+        document["objects"] = perceptual
         perceptual["rules"] = _text(
             bend=0.25, wrongly_seen=3, whole=0.9, max_first_size=1.5, covered_at_goal=0.5, covered_at_first=1.5
         )

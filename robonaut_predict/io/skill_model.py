@@ -10,11 +10,10 @@ import numpy as np
 from ..core import geometry
 from ..core.errors import InputError, expect
 from ..core.gripper import TRACK_RANGE
-from ..perception.images import unpack
 from ..perception.interface import Perception
 from ..perception.methods import METHODS
-from ..skill.model import ActionModel, PerceptualModel, Skill
-from ..skill.monitor import Monitor
+from ..skill.model import ActionModel, Skill
+from ..skill.monitoring.object_judge import check_objects
 from . import documents
 from .files import naming
 from .migrations import skill_to_2
@@ -36,28 +35,15 @@ def load_skill(path: Path | str) -> Skill:
     """
     skill = documents.load(Path(path), KIND, Skill)
     try:
-        if not (skill.perceptual or skill.action):
+        if not (skill.objects or skill.action):
             raise ValueError("it has neither a monitor nor a motion")
-        if skill.perceptual:
-            _check_perceptual(skill.perceptual)
+        if skill.objects:
+            check_objects(skill.objects)
         if skill.action:
             _check_action(skill.action)
     except (LookupError, TypeError, ValueError, cv2.error) as error:
         raise InputError(f"{path}: is damaged: {error}") from error
     return skill
-
-
-def _check_perceptual(model: PerceptualModel) -> None:
-    if len(model.states) < 2 or not model.perception.sizes:
-        raise ValueError("its monitor needs an object and two states")
-    for constraint in (model.start, model.goal, *(state.constraint for state in model.states)):
-        if not ((constraint.tolerance > 0).all() and constraint.binds.any()):
-            raise ValueError("a state has a tolerance that is not positive, or binds nothing")
-    if np.isnan(model.goal.mean).all():
-        raise ValueError("its goal holds no number")
-    view, monitor = model.perception.view, Monitor(model)
-    monitor.add(cv2.resize(unpack(view.picture), view.size))
-    monitor.verdict()
 
 
 def _check_action(action: ActionModel) -> None:

@@ -24,10 +24,10 @@ from ..msg import KeyframeEvent, KeyframeScore
 from ..msg import Verdict as VerdictMessage
 from ..perception.feed import Request
 from ..perception.images import fit, working_size
-from ..report.pictures import overlay
+from ..report.overlay import overlay
 from ..skill.matching import RunTimeline
-from ..skill.model import PerceptualModel
 from ..skill.monitor import Monitor
+from ..skill.monitoring.object_model import ObjectModel
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, RunInfo
 from ..skill.verdicts import Outcome, Score, Verdict
 from .support import conversions, qos
@@ -61,7 +61,7 @@ class ExecutionMonitor(BaseNode):
         super().__init__("execution_monitor", **options)
         self._options = self.settings(MonitorParameters)
         skills = load_skills(self.settings(SkillsParameters).path)
-        self._models = {name: skill.perceptual for name, skill in skills.items() if skill.perceptual}
+        self._models = {name: skill.objects for name, skill in skills.items() if skill.objects}
         if not self._models:
             raise InputError("no skill has a perceptual model; learn them with --scene")
         self._camera = Camera(self)
@@ -130,7 +130,7 @@ class ExecutionMonitor(BaseNode):
         elif event.event in (KeyframeEvent.FINISH, KeyframeEvent.ABORT):
             self._end(run, event.header, stopped=event.event == KeyframeEvent.ABORT)
 
-    def _model(self, event: KeyframeEvent) -> tuple[PerceptualModel | None, str]:
+    def _model(self, event: KeyframeEvent) -> tuple[ObjectModel | None, str]:
         if event.event != KeyframeEvent.START:
             return None, "the monitor did not see this run start"
         if not event.skill and len(self._models) == 1:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..skill.model import Skill
-from ..skill.monitoring.constraints import Constraint
-from ..skill.monitoring.features import FeatureIndex
+from .objects import object_tables
 
 Rows = list[list[str]]
 
 
 def summary(skill: Skill) -> list[str]:
     lines = [f"skill '{skill.name}'"]
-    if model := skill.perceptual:
+    if model := skill.objects:
         lines.append(f"monitor: {len(model.states)} states ({', '.join(state.role for state in model.states)})")
     else:
         lines.append("monitor: none, because no scene was given")
@@ -26,17 +23,9 @@ def summary(skill: Skill) -> list[str]:
 
 
 def skill_tables(skill: Skill) -> dict[str, Rows]:
-    tables = {}
-    if model := skill.perceptual:
-        steps = [
-            ("initial conditions", model.start),
-            *((f"step {i}: {state.role}", state.constraint) for i, state in enumerate(model.states, 1)),
-            ("final conditions", model.goal),
-        ]
-        tables["Constraints: hard ones allow under an object's size, and loose ones over three"] = [
-            ["state", "object", "feature", "expected (px)", "within (px)", "constraint"],
-            *(row for name, constraint in steps for row in _constraint_rows(model.index, name, constraint)),
-        ]
+    tables: dict[str, Rows] = {}
+    if skill.objects:
+        tables |= object_tables(skill.objects)
     if action := skill.action:
         tables["Motion"] = [
             ["waypoint", "relative to", "x, y, z (m)", "spread", "gripper", "kind"],
@@ -53,30 +42,3 @@ def skill_tables(skill: Skill) -> dict[str, Rows]:
             ),
         ]
     return tables
-
-
-def _constraint_rows(index: FeatureIndex, state: str, constraint: Constraint) -> Rows:
-    """One for each feature that binds. Travel says nothing at the start, where it is zero by definition."""
-    rows = []
-    tolerances = np.where(constraint.binds, constraint.tolerance, np.inf)
-    for (kind, objects), mean, tolerance, scale in zip(index.features, constraint.mean, tolerances, index.scale):
-        name, other = index.names[objects[0]], index.names[objects[-1]]
-        what = {
-            "place": "place in the image",
-            "size": "size",
-            "offset": f"place relative to {other}",
-            "travel": f"place relative to where {'it' if name == other else other} started",
-        }.get(kind)
-        if kind == "size" and constraint.may_hide[objects[0]]:
-            rows.append([name, "must be hidden" if constraint.must_hide[objects[0]] else "may be hidden", "", "", ""])
-        if what and np.isfinite(mean[0] + tolerance) and not (kind == "travel" and state.startswith("initial")):
-            rows.append(
-                [
-                    name,
-                    what,
-                    ", ".join(str(round(value)) for value in mean[: 1 + (kind != "size")]),
-                    f"{tolerance:.0f}",
-                    "hard" if tolerance < scale else "soft" if tolerance < 3 * scale else "loose",
-                ]
-            )
-    return [[state if i == 0 else "", *row] for i, row in enumerate(sorted(rows, key=lambda row: row[0]))]

@@ -138,10 +138,10 @@ class _Robot:
 
 def execute(table: Tabletop, skill: Skill, seed: int, disturbance: str = "") -> ExecutionResult:
     """Neither the monitor nor an empty gripper stops the arm here, so that the monitor alone is judged."""
-    assert skill.action and skill.perceptual
+    assert skill.action and skill.objects
     table.reset(seed)
     limits = Limits(WORKSPACE, stop_on_warning=False, check_grasp=False)
-    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, Monitor(skill.perceptual), limits)
+    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, Monitor(skill.objects), limits)
     execution = Execution(robot, Goal(skill.action), limits)
     robot.sense()
     while execution.tick():

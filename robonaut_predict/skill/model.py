@@ -3,50 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ..core.geometry import IDENTITY
 from ..core.gripper import CHANGE, GripperRange
-from ..core.types import Array, ArrayWithNaN, TextEnum
-from ..perception.interface import Perception
-from .monitoring.constraints import Constraint
-from .monitoring.features import FeatureIndex, ToleranceRules
-
-
-class Role(TextEnum):
-    INITIAL = "initial"
-    SUB_GOAL = "sub-goal"
-    ON_THE_WAY = "on the way"
-    """A run may pass it unseen."""
-    GOAL = "goal"
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    role: Role
-    constraint: Constraint
-    picture: bytes
-    """A typical keyframe, as a small JPEG."""
-    origins: ArrayWithNaN
-    """(objects, 2) where that keyframe's run first saw each object."""
-
-
-@dataclass(frozen=True, eq=False)
-class PerceptualModel:
-    perception: Perception
-    states: list[State]
-    transitions: Array
-    start: Constraint
-    """The initial conditions, from the first keyframes alone."""
-    goal: Constraint
-    """From the last keyframes alone."""
-    rules: ToleranceRules = field(default_factory=ToleranceRules)
-
-    @cached_property
-    def index(self) -> FeatureIndex:
-        return FeatureIndex(self.perception, self.rules)
+from ..core.types import Array, TextEnum
+from .monitoring.object_model import ObjectModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +73,10 @@ class ActionModel:
 
 @dataclass(frozen=True, eq=False)
 class Skill:
-    """A learned skill. `perceptual` judges runs, and `action` is its motion; it has one or both."""
+    """A learned skill. `objects` judges runs, and `action` is its motion; it has one or both."""
 
     name: str
-    perceptual: PerceptualModel | None = field(default=None, repr=False)
+    objects: ObjectModel | None = field(default=None, repr=False)
     action: ActionModel | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
     """Advice to the teacher."""

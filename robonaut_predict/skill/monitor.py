@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from ..core.errors import InputError, expect
 from ..core.types import Array
-from ..perception.interface import Sighting
-from .model import PerceptualModel, Skill
-from .monitoring.sequence import SequenceTest
+from .model import Skill
+from .monitoring.object_judge import ObjectJudge
+from .monitoring.object_model import ObjectModel
 from .runs import Run
 from .verdicts import Score, Verdict
 
@@ -30,16 +30,13 @@ class Monitor:
         image, sightings: the latest keyframe, and each object in it; None where one is hidden.
     """
 
-    def __init__(self, skill: Skill | PerceptualModel) -> None:
-        model = skill.perceptual if isinstance(skill, Skill) else skill
+    def __init__(self, skill: Skill | ObjectModel) -> None:
+        model = skill.objects if isinstance(skill, Skill) else skill
         if model is None:
             raise InputError("the skill has no perceptual model; learn it with a scene")
-        expect(model, PerceptualModel, "a Skill, from load_skill")
-        self.model, self.sequence = model, SequenceTest(model)
+        expect(model, ObjectModel, "a Skill, from load_skill")
+        self.model, self.objects = model, ObjectJudge(model)
         self.image: Array | None = None
-        self.sightings: list[Sighting | None] = []
-        self.firsts: dict[int, Sighting] = {}
-        self._tracker = model.perception.tracker()
 
     def add(self, image: Array | None, missing: str = NO_IMAGE) -> Score:
         """Scores the next keyframe.
@@ -49,22 +46,21 @@ class Monitor:
                 None if there is no image, which makes the verdict unknown.
             missing: why there is none.
         """
-        self.image, self.sightings = image, []
+        self.image = image
         if image is None:
-            return self.sequence.skip(missing)
+            return self.objects.skip(missing)
         try:
             self.image = self.model.perception.view.normalise(image)
         except InputError as error:
-            return self.sequence.skip(str(error))
-        self.sightings = self._tracker.see(self.image)
-        return self.sequence.add(self.model.index.describe(self.sightings, self.firsts))
+            return self.objects.skip(str(error))
+        return self.objects.add(self.image)
 
     def verdict(self, stopped: bool = False) -> Verdict:
         """Judges the keyframes so far as a whole run. One that was `stopped` early is never a success."""
-        return self.sequence.verdict(stopped)
+        return self.objects.verdict(stopped)
 
 
-def judge_run(skill: Skill | PerceptualModel, run: Run | Iterable[Array | None]) -> Verdict:
+def judge_run(skill: Skill | ObjectModel, run: Run | Iterable[Array | None]) -> Verdict:
     """Says whether a run worked.
 
     Args:

@@ -15,7 +15,7 @@ from . import weights
 
 PATCH, DIMENSIONS, HEADS, BLOCKS = 14, 384, 6, 9
 PATCHES = 640
-_MEAN, _DEVIATION = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+_MEAN, _DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
 
 def grid_for(size: tuple[int, ...], patches: int = PATCHES) -> tuple[int, int]:

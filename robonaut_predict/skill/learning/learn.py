@@ -10,7 +10,7 @@ from ..model import Skill
 from ..options import LearnOptions
 from ..runs import Run
 from .action import learn_action
-from .perceptual import RECOMMENDED_RUNS, learn_perceptual
+from .objects import RECOMMENDED_RUNS, learn_objects
 
 MAX_RUNS = 200
 
@@ -40,7 +40,7 @@ def learn_skill(runs: Sequence[Run], scene: Scene | None = None, options: LearnO
         raise InputError(f"no demonstration was finished: {listing(run.source for run in runs)}")
     perceptual, notes = None, list[str]()
     if scene:
-        perceptual, notes, wrong = learn_perceptual(scene, [run for run in runs if run not in left_out])
+        perceptual, notes, wrong = learn_objects(scene, [run for run in runs if run not in left_out])
         left_out |= wrong
     good = [run for run in runs if run not in left_out]
     posed = {run: [keyframe.pose is not None for keyframe in run.keyframes] for run in good}

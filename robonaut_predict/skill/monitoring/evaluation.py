@@ -11,7 +11,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.types import Progress, silent
 from ...perception.interface import Scene
-from ..learning.perceptual import learn_perceptual
+from ..learning.objects import learn_objects
 from ..monitor import judge_run
 from ..runs import Run
 from ..verdicts import Outcome, Verdict
@@ -49,7 +49,7 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
     groups = [run.info.teacher if by_teacher else str(i % min(good, MAX_FOLDS)) for i, (run, _) in enumerate(runs)]
     cases = []
     for held in progress(sorted(set(groups)), len(set(groups)), "evaluating"):
-        model, *_ = learn_perceptual(
+        model, *_ = learn_objects(
             scene, [run for (run, worked), group in zip(runs, groups) if worked and group != held]
         )
         for run, worked in (pair for pair, group in zip(runs, groups) if group == held):

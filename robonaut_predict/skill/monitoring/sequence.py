@@ -11,15 +11,15 @@ import numpy as np
 from ...core.types import Array
 from ...hmm.model import log
 from ...hmm.recursions import VITERBI, propagate
-from ..model import PerceptualModel, Role
 from ..verdicts import Outcome, Score, Verdict
 from .constraints import Miss, explain, stacked, worst_misses
+from .object_model import ObjectModel, Role
 
 
 class SequenceTest:
     """Even places in the chain are states; odd ones the ways between them."""
 
-    def __init__(self, model: PerceptualModel) -> None:
+    def __init__(self, model: ObjectModel) -> None:
         self._model = model
         self.scores: list[Score] = []
         chain = [state.constraint for state in model.states for _ in range(2)]

@@ -12,9 +12,9 @@ from ...core.errors import InputError
 from ...core.types import Array
 from ...perception.images import fit, pack, working_size
 from ...perception.interface import Perception, Scene, Sighting
-from ..model import PerceptualModel, Role, State
 from ..monitoring.constraints import learn_constraint, stacked, worst_misses
 from ..monitoring.features import FeatureIndex
+from ..monitoring.object_model import ObjectModel, Role, State
 from ..monitoring.sequence import SequenceTest
 from ..runs import Run
 from ..verdicts import Outcome, Verdict
@@ -27,7 +27,7 @@ MAX_HELD_OUT = 12
 """With up to so many demonstrations, each is judged by a model of the others."""
 
 
-def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel, list[str], dict[Run, str]]:
+def learn_objects(scene: Scene, runs: Sequence[Run]) -> tuple[ObjectModel, list[str], dict[Run, str]]:
     """The model, advice to the teacher, and why any demonstrations were left out."""
     images: list[list[Array]] = []
     for run in runs:
@@ -57,12 +57,12 @@ def learn_perceptual(scene: Scene, runs: Sequence[Run]) -> tuple[PerceptualModel
         if _doing_nothing_succeeds(model, sequences):
             wrong = {runs[_spoiling_run(perception, sequences)]: "with it, doing nothing would count as success"}
     if wrong:
-        model, notes, more = learn_perceptual(scene, [run for run in runs if run not in wrong])
+        model, notes, more = learn_objects(scene, [run for run in runs if run not in wrong])
         return model, notes, wrong | more
     return model, _advice(model, sequences, [run.source for run in runs]), {}
 
 
-def _doing_nothing_succeeds(model: PerceptualModel, sequences: Sequence[Array]) -> bool:
+def _doing_nothing_succeeds(model: ObjectModel, sequences: Sequence[Array]) -> bool:
     """Whether staying at the start of any of these runs would be a success."""
     return any(
         judge(model, sequence[[0] * count]).verdict == Outcome.SUCCESS
@@ -94,7 +94,7 @@ def observe(perception: Perception, images: Sequence[Array]) -> Array:
 
 def fit_states(
     perception: Perception, sequences: Sequence[Array], images: Sequence[Sequence[Array]] = ()
-) -> PerceptualModel:
+) -> ObjectModel:
     index = FeatureIndex(perception)
     # The steps are found on each object's place, travel and size. A floor as wide as the starts
     # are apart keeps the states from being spent on layouts.
@@ -136,7 +136,7 @@ def fit_states(
         states.append(
             State(role, replace(constraint, may_hide=np.max([c.may_hide for c in near], 0)), picture, origins)
         )
-    return PerceptualModel(
+    return ObjectModel(
         perception,
         states,
         steps.hmm.transitions,
@@ -145,14 +145,14 @@ def fit_states(
     )
 
 
-def judge(model: PerceptualModel, frames: Array) -> Verdict:
+def judge(model: ObjectModel, frames: Array) -> Verdict:
     sequence = SequenceTest(model)
     for frame in frames:
         sequence.add(frame)
     return sequence.verdict()
 
 
-def _advice(model: PerceptualModel, sequences: list[Array], sources: list[str]) -> list[str]:
+def _advice(model: ObjectModel, sequences: list[Array], sources: list[str]) -> list[str]:
     notes = []
     if 3 <= len(sequences) <= MAX_HELD_OUT:
         held = [
