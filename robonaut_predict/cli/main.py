@@ -80,7 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
 
     skill = top.add_parser("skill", help="learn and check skills").add_subparsers(required=True, metavar="COMMAND")
-    sub = command(skill, "scene", "scene.scene", "pick the objects' colours from an image, and draw a preview", "file")
+    sub = command(skill, "scene", "scene.scene", "name objects by pointing at them in an image", "file")
     sub.add_argument("image", type=Path, metavar="IMAGE", help="such as a demonstration's first keyframe")
     sub.add_argument(
         "objects",
@@ -88,7 +88,8 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME=X,Y",
         help="a pixel on each object; with none, the preview is the image with a grid to read pixels from",
     )
-    sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table")
+    sub.add_argument("--hue", action="store_true", help="find the objects by hue, which needs no pretrained weights")
+    sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table; implies --hue")
     sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys", "keys")
     sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the gripper's action")
     sub = command(skill, "learn", "skill.learn", "learn a skill from demonstrations", "file")
