@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..perception.hue.colour import Colour
-from ..perception.hue.scene import HueScene
+from .tasks import TASKS
 
 WIDTH, HEIGHT = 640, 480
 FINGER_TRAVEL = 0.04
-SCENES = {
-    "close_box": HueScene({"lid": Colour((195, 240), 0.45, 0.15), "box": Colour((40, 68), 0.55, 0.2)}),
-    "place_blocks": HueScene({"red": Colour((345, 12), 0.55, 0.15), "green": Colour((100, 160), 0.45, 0.15)}),
-}
-TARGETS = {"close_box": "box", "place_blocks": "red"}
+DEMO_SKILLS = ("close_box", "place_blocks")
+"""The demo and the simulator node have one skill for each target. The studies use all of TASKS."""
+SCENES = {name: TASKS[name].scene for name in DEMO_SKILLS}
+TARGETS = {name: TASKS[name].target for name in DEMO_SKILLS}
+GREYS = {"red": 0.55, "green": 0.08, "box": 0.82, "lid": 0.4}
+"""Steel, black plastic, and a light box with a darker lid. The objects keep their names."""
 WORKSPACE = (0.1, -0.4, 0.0, 0.8, 0.4, 0.45)
 
 

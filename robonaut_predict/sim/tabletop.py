@@ -11,15 +11,12 @@ import numpy as np
 from ..core import geometry
 from ..core.errors import InputError
 from ..core.types import Array
-from .scene import FINGER_TRAVEL, HEIGHT, MODEL, WIDTH
+from .scene import FINGER_TRAVEL, GREYS, HEIGHT, MODEL, WIDTH
+from .tasks import TASKS
 
 HOME = geometry.make_pose((0.27, 0, 0.2))
 OBJECTS = ("box", "red", "green")
-PLACES = {
-    "red": geometry.make_pose((0.56, -0.025, 0.015), (0, 0, np.pi / 2)),
-    "green": geometry.make_pose((0.56, 0.045, 0.015), (0, 0, np.pi / 2)),
-}
-"""Where place_blocks puts the blocks: end to end, in front of the robot."""
+FINGERS = {"left", "right"}
 LAG = 0.08
 """The controller's time constant, in seconds."""
 _AREAS = {
@@ -30,7 +27,8 @@ _AREAS = {
 
 
 class Tabletop:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, grey: bool = False) -> None:
+        """With `grey`, the objects have no hue."""
         os.environ.setdefault("MUJOCO_GL", "egl")
         try:
             import mujoco
@@ -40,6 +38,8 @@ class Tabletop:
             raise _no_gl(error) from error
         self._mujoco = mujoco
         self.model = mujoco.MjModel.from_xml_string(MODEL)
+        for name, shade in GREYS.items() if grey else ():
+            self.model.geom_rgba[self.model.geom_bodyid == self.model.body(name).id, :3] = shade
         self.data = mujoco.MjData(self.model)
         self._renderer = None
         self._noise = np.random.default_rng(0).normal(0, 3, (2 * HEIGHT, WIDTH, 3)).astype(np.int8)
@@ -89,6 +89,12 @@ class Tabletop:
     def finger_resting(self) -> bool:
         return bool(abs(self.data.joint("left").qvel[0]) < 0.003)
 
+    def touching(self, name: str) -> set[str]:
+        """The bodies that touch this one. The table is "world"."""
+        pairs = self.model.geom_bodyid[self.data.contact.geom]
+        bodies = pairs[(pairs == self.model.body(name).id).any(1)]
+        return {self.model.body(body).name for body in set(bodies.flat)} - {name}
+
     def tags(self) -> dict[str, Array]:
         """The objects' poses, as a detector would report them."""
         return {
@@ -115,6 +121,16 @@ class Tabletop:
         row = self.rng.integers(HEIGHT)
         return cv2.add(image, self._noise[row : row + HEIGHT], dtype=cv2.CV_8U)
 
+    def points(self, skill: str) -> dict[str, tuple[int, int]]:
+        """The pixel (x, y) at the middle of each of the skill's objects, as a user would point. It may be hidden."""
+        camera = self.data.camera("overhead")
+        focal = HEIGHT / 2 / np.tan(np.radians(self.model.camera("overhead").fovy[0]) / 2)
+        points = {}
+        for name in TASKS[skill].objects:
+            right, up, back = (self.data.body(name).xipos - camera.xpos) @ camera.xmat.reshape(3, 3)
+            points[name] = (int(WIDTH / 2 - focal * right / back), int(HEIGHT / 2 + focal * up / back))
+        return points
+
     def boxes(self) -> Iterator[tuple[Array, Array, tuple[float, float, float, float]]]:
         """The pose, size and colour of a box around each solid part, for drawing."""
         model, data, turn = self.model, self.data, np.zeros(4)
@@ -129,14 +145,7 @@ class Tabletop:
 
     def worked(self, skill: str) -> bool:
         """The truth, from the simulator's state alone."""
-        if skill == "close_box":
-            return bool(
-                self.data.joint("lid").qpos[0] < 0.1 and geometry.distance(self.pose("box"), self.layout["box"]) < 0.02
-            )
-        return all(
-            geometry.distance(self.pose(name), place) < 0.02 and geometry.angle(self.pose(name), place) < 0.5
-            for name, place in PLACES.items()
-        )
+        return TASKS[skill].worked(self)
 
     def close(self) -> None:
         if self._renderer:

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core import geometry
 from ..core.types import Array
-from .tabletop import HOME, PLACES
+from .tabletop import HOME
+from .tasks import TASKS
 
 
 @dataclass(frozen=True)
@@ -35,21 +36,21 @@ class Teacher:
             )
 
         frames = [(at(HOME, 0, 0, 0), True)]
-        if skill == "close_box":
+        if not (moves := TASKS[skill].moves):
             way = [(-0.135, 0.21), (-0.135, 0.125), *[(-0.06, 0.125)] * self.careful, (0.02, 0.13), (0.02, 0.2)]
             frames += [(at(objects["box"], x, self.along, z, self.wrist, 0.003), True) for x, z in way]
-        else:
-            for name, place in PLACES.items():
-                grasp, put = at(objects[name], 0, 0, 0.003, care=0.0012), at(place, 0, 0, 0.005, care=0.0012)
-                frames += [
-                    (at(grasp, 0, 0, self.height), True),
-                    *[(grasp, True)] * self.careful,
-                    (grasp, False),
-                    (at(grasp, 0, 0, self.height), False),
-                    (at(put, 0, 0, self.height), False),
-                    (put, True),
-                    (at(put, 0, 0, self.height), True),
-                ]
+        for move in moves:
+            place = geometry.compose(objects[move.base], move.place) if move.base else move.place
+            grasp, put = at(objects[move.block], 0, 0, 0.003, care=0.0012), at(place, 0, 0, 0.005, care=0.0012)
+            frames += [
+                (at(grasp, 0, 0, self.height), True),
+                *[(grasp, True)] * self.careful,
+                (grasp, False),
+                (at(grasp, 0, 0, self.height), False),
+                (at(put, 0, 0, self.height), False),
+                (put, True),
+                (at(put, 0, 0, self.height), True),
+            ]
         return [*frames, (at(HOME, 0, 0, 0), True)]
 
 
