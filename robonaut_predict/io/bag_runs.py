@@ -1,32 +1,33 @@
-"""The runs in a bag: one from each start event, or without events, one of evenly spaced images."""
+"""The runs in a bag: one from each start event, or without events, one for each episode in its images."""
 
 from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from ..core.errors import InputError
+from ..core.errors import InputError, listing
 from ..core.freshness import Clock, Watchdog
 from ..core.gripper import JOINT_RANGE, given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
 from ..intent.data.extraction import Recording
-from ..perception.feed import CameraFeed, Request
+from ..perception.feed import MAX_AGE, CameraFeed, Request
 from ..perception.images import fit, working_size
+from ..skill.footage.episodes import Conditions, find_episodes
+from ..skill.footage.frames import Frame, Sampler
 from ..skill.matching import RunTimeline, pose_row
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
 from .bags import KEYFRAME_EVENT, Bag
 from .images import COMPRESSED_IMAGE, IMAGE, from_message
 from .messages import header_stamp, seconds_of
 from .playback import has_poses, read_recording
+from .run_names import parse_span, part_name
 from .track_runs import checked_for_motion, trajectory_run
 
-EVEN_KEYFRAMES = 12
 KEPT_MEGABYTES = 200
 
 
@@ -49,8 +50,15 @@ class _RunEvents:
 
 
 def read_bag_runs(
-    path: Path, settings: WorldSettings, topics: BagTopics, dropped: Counter[str], motion: bool
-) -> list[Run]:
+    path: Path,
+    part: str,
+    settings: WorldSettings,
+    topics: BagTopics,
+    dropped: Counter[str],
+    motion: bool,
+    conditions: Conditions,
+) -> Iterator[Run]:
+    """`part` is a run's id or a span of frames, or empty for all runs."""
     with Bag(path) as bag:
         camera = bag.choose([IMAGE, COMPRESSED_IMAGE], topics.image_topic, "image", "--image-topic")
         world, recording, info = World(settings), None, RunInfo()
@@ -62,20 +70,63 @@ def read_bag_runs(
             info = RunInfo(frame=world.frame, tip=settings.ee_frame, gripper=gripper)
         if not camera:
             assert recording
+            if part:
+                raise InputError(f"has no images, and so no part '{part}'")
             run = trajectory_run(str(path), recording.track, info)
             start = replace(_keyframe(recording, 0), stamp=run.keyframes[0].stamp)
-            return [replace(run, keyframes=[start, run.keyframes[1]])]
+            yield replace(run, keyframes=[start, run.keyframes[1]])
+            return
         runs = _Replay(bag, camera).runs()
-    return [
-        Run(
-            f"{path}:{name}" if len(runs) > 1 else str(path),
-            list(_keyframes(run.images, recording, world.delay, dropped)),
-            [taken.image for taken in run.images],
-            replace(info, skill=run.info.skill, target=run.info.target, stopped=run.info.stopped),
-            {i: taken.missing for i, taken in enumerate(run.images) if taken.missing},
-        )
-        for name, run in runs.items()
-    ]
+        for name, found in _chosen(runs, part) if runs else _episodes(bag, camera, part, conditions):
+            yield Run(
+                part_name(path, name),
+                list(_keyframes(found.images, recording, world.delay, dropped)),
+                [taken.image for taken in found.images],
+                replace(info, skill=found.info.skill, target=found.info.target, stopped=found.info.stopped),
+                {i: taken.missing for i, taken in enumerate(found.images) if taken.missing},
+            )
+
+
+def _chosen(runs: dict[str, _RunEvents], part: str) -> Iterator[tuple[str, _RunEvents]]:
+    if part and part not in runs:
+        raise InputError(f"has no run '{part}'; its runs are {listing(runs)}")
+    for name in [part] if part else runs:
+        yield name if len(runs) > 1 else "", runs[name]
+
+
+def _episodes(bag: Bag, camera: str, part: str, conditions: Conditions) -> Iterator[tuple[str, _RunEvents]]:
+    read = partial(_frames, bag, camera)
+    for keyframes, span in find_episodes(read, bag.counts[camera], parse_span(part), conditions):
+        images = [_keyframe_image(frame) for frame in keyframes]
+        yield str(span or ""), _RunEvents(RunInfo(), images)
+
+
+def _keyframe_image(frame: Frame) -> _KeyframeImage:
+    stamp = frame.stamp or frame.time
+    return _KeyframeImage(stamp, frame.time - stamp, None if frame.fault else frame.image, frame.fault)
+
+
+def _frames(bag: Bag, camera: str, sampler: Sampler) -> Iterator[Frame]:
+    """Images are timed by their receipt, so their stamps may be anything. The feed notices a frozen camera."""
+    now, decode = 0.0, partial(_decode, bag, camera)
+    clock = Clock(lambda: now)
+    feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, decode, megabytes=0)
+    for number, (_, received, raw) in enumerate(bag.messages([camera])):
+        now = max(received, now + 1e-6)
+        if sampler.wants(number, now):
+            feed.add(now, raw)
+            fault = f"no new image on {camera}; {feed.watchdog.detail}" if now - feed.newest > MAX_AGE else ""
+            image = decode(raw)
+            yield Frame(number, now, fit(image, working_size(image)), header_stamp(raw), fault)
+        if sampler.done(number):
+            return
+
+
+def _decode(bag: Bag, camera: str, raw: bytes) -> Array:
+    try:
+        return from_message(bag.decode(raw, bag.types[camera]))
+    except InputError as error:
+        raise _Unreadable(*error.args) from error
 
 
 class _Replay:
@@ -84,7 +135,8 @@ class _Replay:
     def __init__(self, bag: Bag, camera: str) -> None:
         self._bag, self._camera, self._now = bag, camera, 0.0
         clock = Clock(lambda: self._now)
-        self._feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, self._decode, KEPT_MEGABYTES)
+        decode = partial(_decode, bag, camera)
+        self._feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, decode, KEPT_MEGABYTES)
         self._waiting: deque[tuple[_KeyframeImage, Request]] = deque()
         self._runs: dict[str, _RunEvents] = {}
         self._under_way: dict[str, _RunEvents] = {}
@@ -103,7 +155,7 @@ class _Replay:
                 self._take_image(*self._waiting.popleft())
         for taken, request in self._waiting:
             self._take_image(taken, request)
-        return self._runs or {"": _RunEvents(RunInfo(), list(self._evenly_spaced()))}
+        return self._runs
 
     def _event(self, raw: bytes) -> None:
         """A run counts as stopped until its finish event."""
@@ -126,18 +178,6 @@ class _Replay:
             run.info = replace(run.info, stopped=event.event != RunEvent.FINISH)
             del self._under_way[event.run_id]
 
-    def _evenly_spaced(self) -> Iterator[_KeyframeImage]:
-        """Images are taken by their order alone, so their stamps may be anything."""
-        rows = set(np.linspace(0, self._bag.counts[self._camera] - 1, EVEN_KEYFRAMES).round().astype(int).tolist())
-        self._feed.clear()
-        for row, (_, received, raw) in enumerate(self._bag.messages([self._camera])):
-            self._now = max(received, self._now + 1e-6) if row else received
-            self._feed.add(self._now, raw)
-            if row in rows:
-                self._take_image(taken := _KeyframeImage(self._now), Request(self._now, 0.0))
-                stamp = header_stamp(raw) or received
-                yield replace(taken, stamp=stamp, delay=received - stamp)
-
     def _take_image(self, taken: _KeyframeImage, request: Request) -> None:
         try:
             taken.stamp, image = self._feed.image(request)
@@ -147,12 +187,6 @@ class _Replay:
             taken.missing = str(error)
         else:
             taken.image, taken.delay = fit(image, working_size(image)), self._now - self._feed.watchdog.stamp_now()
-
-    def _decode(self, raw: bytes) -> Array:
-        try:
-            return from_message(self._bag.decode(raw, self._bag.types[self._camera]))
-        except InputError as error:
-            raise _Unreadable(*error.args) from error
 
 
 class _Unreadable(InputError):

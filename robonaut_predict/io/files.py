@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from decimal import Decimal
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -122,10 +123,22 @@ def new_folder(parent: Path, name: str) -> Path:
 
 
 def natural_order(paths: Iterable[Path]) -> list[Path]:
-    """2.png comes before 10.png."""
+    """2.png comes before 10.png, and 9.25.png before 9.5.png."""
+    paths = list(paths)
+    number = re.compile(r"([0-9]+(?:\.[0-9]+)?)" if has_decimals(paths) else r"([0-9]+)")
     return sorted(
         paths,
-        key=lambda path: [
-            int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"([0-9]+)", path.name))
-        ],
+        key=lambda path: (
+            [Decimal(part) if i % 2 else part.casefold() for i, part in enumerate(number.split(path.stem))],
+            path.name,
+        ),
     )
+
+
+def has_decimals(paths: Iterable[Path]) -> bool:
+    """Whether the dots in these names are decimal points. With take1.9 and take1.10, they are not.
+
+    A decimal is written either with a fixed number of places, or without zeros at its end.
+    """
+    places = [digits for path in paths for digits in re.findall(r"[0-9]\.([0-9]+)", path.stem)[-1:]]
+    return len(set(map(len, places))) <= 1 or not any(len(digits) > 1 and digits[-1] == "0" for digits in places)

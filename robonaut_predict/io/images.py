@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.types import Array
-from ..perception.images import unpack
+from ..perception.images import fit, unpack, working_size
 from .files import check_input, naming
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
@@ -40,6 +40,11 @@ def read_image(path: Path) -> Array:
     with naming(path):
         check_input(path, 100)
         return _colour(path.read_bytes())
+
+
+def read_working_image(path: Path) -> Array:
+    image = read_image(path)
+    return fit(image, working_size(image))
 
 
 def _colour(data: bytes) -> Array:

@@ -1,8 +1,10 @@
-"""RUNs: the recorder's folders, plain folders of images, bags and tracks."""
+"""RUNs: the recorder's folders, videos, plain folders of images, bags and tracks."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,16 +14,20 @@ from ..core.errors import InputError
 from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
-from ..perception.images import fit, pack, working_size
+from ..perception.images import pack
+from ..skill.footage.episodes import Conditions, find_episodes
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents
 from .bag_runs import read_bag_runs
 from .bags import is_bag
 from .files import naming, natural_order, new_folder, write_whole
-from .images import SUFFIXES, read_image
+from .frame_folders import FrameFolder
+from .images import read_working_image
+from .run_names import parse_span, part_name, split_name
 from .tables import Table
 from .track_runs import checked_for_motion, trajectory_run
 from .tracks import check_stamps, read_track, tidy
+from .videos import VIDEO_SUFFIXES, Video
 
 RUN, KEYFRAME = documents.Kind("run", [documents.only_adds_keys]), documents.Kind("keyframe")
 _OUTCOMES = {"success": True, "failure": False}
@@ -69,34 +75,68 @@ def read_runs(
     topics: BagTopics | None = None,
     dropped: Counter[str] | None = None,
     motion: bool = True,
+    at_start: Callable[[Array], bool] | None = None,
+    at_goal: Callable[[Array], bool] | None = None,
 ) -> list[Run]:
-    """Reads the demonstrations or executions at a path. A bag may hold several; anything else is one.
+    """Reads the demonstrations or executions at a path: one run for each episode.
+
+    Footage (a video, a folder of many frames, a bag without keyframe events) is split at pauses and cuts, and up to 16
+    keyframes are chosen from each episode. A run's `source` is a path that gives that run again.
 
     Args:
-        path: a recorder's folder, a folder of images, a bag, or a track's CSV file.
+        path: a recorder's folder, a video, a folder of images, a bag, or a track's CSV file. `PATH:120-245` is those
+            frames of footage, counted from 0, as one run. `BAG:RUN_ID` is one run of a bag with keyframe events.
         world, topics: for a bag, its frames, gripper and topics, where the usual ones do not serve.
         dropped: poses that are left out are counted here, by reason.
         motion: False leaves a bag's poses unread, which is quicker when the run is only to be judged.
+        at_start: whether a BGR image shows the skill's initial conditions. With it, footage is also split where the
+            scene was reset, and the reset is left out.
+        at_goal: whether it shows the goal, which helps to tell an episode's ending from the reset after it.
 
     Raises InputError, which names the path and the cause.
     """
-    path = Path(path)
+    return list(iter_runs(path, world, topics, dropped, motion, at_start, at_goal))
+
+
+def iter_runs(
+    path: Path | str,
+    world: WorldSettings | None = None,
+    topics: BagTopics | None = None,
+    dropped: Counter[str] | None = None,
+    motion: bool = True,
+    at_start: Callable[[Array], bool] | None = None,
+    at_goal: Callable[[Array], bool] | None = None,
+) -> Iterator[Run]:
+    """As `read_runs`, but gives each episode of footage as it ends, so that hundreds need no more memory than one."""
     world, dropped = world or WorldSettings(), Counter() if dropped is None else dropped
+    path, part = split_name(Path(path))
+    conditions = Conditions(at_start, at_goal)
     with naming(path):
-        if (path / "run.yaml").exists():
-            return [_with_range(_recorded(path), given_range(world))]
-        if is_bag(path):
-            return read_bag_runs(path, world, topics or BagTopics(), dropped, motion)
-        if path.suffix.lower() == ".csv":
-            return [_from_track(path, given_range(world), dropped)]
-        if path.is_file():
-            raise InputError("is no run: give a folder of images, a recorder's folder, a bag or a track")
-        files = _limited([file for file in path.iterdir() if file.suffix.lower() in SUFFIXES])
-        if not files:
-            raise InputError(
-                f"has no images ({' '.join(SUFFIXES)}), no run.yaml and no bag; for the runs in it, give {path}/*"
+        recorded = (path / "run.yaml").exists()
+        if not recorded and is_bag(path):
+            yield from read_bag_runs(path, part, world, topics or BagTopics(), dropped, motion, conditions)
+        elif recorded or path.suffix.lower() == ".csv":
+            if part:
+                raise InputError(f"is one run, and has no part '{part}'")
+            given = given_range(world)
+            yield _with_range(_recorded(path), given) if recorded else _from_track(path, given, dropped)
+        else:
+            yield from _from_footage(path, part, conditions)
+
+
+def _from_footage(path: Path, part: str, conditions: Conditions) -> Iterator[Run]:
+    if path.is_file() and path.suffix.lower() not in VIDEO_SUFFIXES:
+        raise InputError(
+            f"is no run: give a video ({' '.join(VIDEO_SUFFIXES)}), a folder of images, a recorder's folder, a bag "
+            "or a track"
+        )
+    with Video(path) if path.is_file() else nullcontext(FrameFolder(path)) as footage:
+        for keyframes, span in find_episodes(footage.frames, footage.count, parse_span(part), conditions):
+            yield Run(
+                part_name(path, span),
+                [Keyframe(frame.time) for frame in keyframes],
+                [frame.image for frame in keyframes],
             )
-    return [Run.from_images(map(_working, files), str(path))]
 
 
 def _from_track(path: Path, given: GripperRange | None, dropped: Counter[str]) -> Run:
@@ -126,26 +166,15 @@ def _with_range(run: Run, given: GripperRange | None) -> Run:
     return replace(run, keyframes=list(map(mended, run.keyframes)), info=replace(run.info, gripper=given))
 
 
-def _limited(files: list[Path]) -> list[Path]:
+def _recorded(folder: Path) -> Run:
+    files = natural_order(folder.glob("[0-9]*.yaml"))
     if len(files) > MAX_KEYFRAMES:
         raise InputError(f"has {len(files)} keyframes, over the limit of {MAX_KEYFRAMES}")
-    return natural_order(
-        file for file in files if not (file.name.startswith(".") or file.name.endswith(".preview.png"))
-    )
-
-
-def _working(path: Path) -> Array:
-    image = read_image(path)
-    return fit(image, working_size(image))
-
-
-def _recorded(folder: Path) -> Run:
-    files = _limited(list(folder.glob("[0-9]*.yaml")))
     images = [file.with_suffix(".png") for file in files]
     return Run(
         str(folder),
         [documents.load(file, KEYFRAME, Keyframe) for file in files],
-        [_working(image) if image.exists() else None for image in images],
+        [read_working_image(image) if image.exists() else None for image in images],
         documents.load(folder / "run.yaml", RUN, RunInfo),
     )
 
