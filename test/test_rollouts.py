@@ -176,6 +176,16 @@ def test_joined_episodes_are_told_apart(seed):
     assert endings(episodes([image for script in scripts for image in film.frames(script, rate)], rate)) == names
 
 
+def test_a_part_that_jumps_back_to_another_place_is_a_cut():
+    second = film.frames(attempt(BOWL, start=(130, 220)))
+    assert endings(episodes(BAD + second)) == ["floor", "bowl"]
+
+
+def test_the_model_finds_a_cut_that_is_no_larger_than_a_step():
+    slow = [film.frames(attempt(end)[:7], 5) for end in (BOWL, FLOOR)]
+    assert endings(episodes(slow[0] + slow[1], 5, KNOWN)) == ["bowl", "floor"]
+
+
 def test_lost_frames_are_no_cut():
     images = film.frames(attempt(BOWL), 60)
     kept = [Frame(i, i / 60, image) for i, image in enumerate(images) if not 140 < i < 175]
@@ -277,6 +287,15 @@ def test_a_run_of_a_bag_with_events_is_found_by_its_id(tmp_path):
     assert len(runs) == 2 and all(same(run, *read_runs(run.source)) for run in runs)
     with pytest.raises(InputError, match="has no run 'c'; its runs are a, b:1"):
         read_runs(f"{path}:c")
+
+
+def test_a_lone_unreadable_frame_is_passed_over_unless_it_is_the_last(tmp_path):
+    path = folder(tmp_path / "frames", GOOD)
+    (path / "30.bmp").write_bytes(b"BM")
+    assert [run.source for run in read_runs(path)] == [str(path)]
+    (path / "59.bmp").write_bytes(b"BM")
+    with pytest.raises(InputError, match=r"59\.bmp: the image cannot be decoded"):
+        read_runs(path)
 
 
 def test_few_images_are_all_keyframes(tmp_path):

@@ -116,7 +116,12 @@ def _frames(bag: Bag, camera: str, sampler: Sampler) -> Iterator[Frame]:
         if sampler.wants(number, now):
             feed.add(now, raw)
             fault = f"no new image on {camera}; {feed.watchdog.detail}" if now - feed.newest > MAX_AGE else ""
-            image = decode(raw)
+            try:
+                image = decode(raw)
+            except InputError:
+                if sampler.can_spare(number):
+                    continue
+                raise
             yield Frame(number, now, fit(image, working_size(image)), header_stamp(raw), fault)
         if sampler.done(number):
             return

@@ -31,7 +31,11 @@ class FrameFolder:
         for number, file in enumerate(self._files):
             time = times[number] if times else number / NOMINAL_RATE
             if sampler.wants(number, time):
-                yield Frame(number, time, read_working_image(file))
+                try:
+                    yield Frame(number, time, read_working_image(file))
+                except InputError:
+                    if not sampler.can_spare(number):
+                        raise
             if sampler.done(number):
                 return
 

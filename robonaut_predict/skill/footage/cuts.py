@@ -23,6 +23,8 @@ FAR_BEYOND, BEYOND = 5.0, 2.0
 """Times the usual step: a jump that is a cut wherever it leads, and one that stands out."""
 BACK, MAYBE_BACK = 0.2, 0.8
 """The share of the way to an earlier start that is left after a jump which is a cut, and after one that may be."""
+RESTORED = 0.4
+"""A part that is put back, but not to the very same place, restores half of what it had changed."""
 CROSSING = 1.5
 """Seconds within which what jumps into the picture and out again has only crossed it."""
 
@@ -47,16 +49,27 @@ def is_cut(
     step_before = 0.0 if before[-1].is_rest else before[-1].step
     step_after = 0.0 if moment.is_rest or not after else after[0].step
     sudden = jump > SUDDEN * max(step_before, step_after)
-    coarse = at_start and jump > MIN_JUMP and not any(other.is_rest for other in (*before, moment, *after))
-    if jump < MIN_RETURN or not (sudden or coarse) or _is_undone(before, moment, after, usual):
+    rests = [other.is_rest for other in (*before, moment, *after)]
+    hidden = at_start and (before[-1].is_rest or (jump > MIN_JUMP and not any(rests)))  # motion may look like it
+    if jump < MIN_RETURN or not (sudden or hidden) or _only_crosses(before, moment, after, usual):
         return False
-    left = min(_way_left(start, old, new) for start in starts)
+    left, restored = min(_way_left(start, old, new) for start in starts), _restored(starts[-1], old, new)
     large = sudden and jump > max(MIN_JUMP, usual) and not _is_bump(old, new)
     if (sudden and left < BACK) or (large and jump > FAR_BEYOND * usual * _intervals(before, moment)):
         return True
-    if not (at_start and (large or left < MAYBE_BACK) and at_start(new.image)):
+    # Where motion takes many frames, nothing is put back from one frame to the next, into a rest or out of one.
+    at_rest = (before[-1].is_rest or moment.is_rest) and sum(rests) < len(rests) / 4
+    if at_rest and jump > FAR_BEYOND * max(step_before, step_after) and restored > RESTORED:
+        return True
+    if not (at_start and (large or left < MAYBE_BACK or restored > RESTORED) and at_start(new.image)):
         return False
-    return left < MAYBE_BACK / 2 or not at_start(old.image)
+    return (left < MAYBE_BACK / 2 and jump > usual) or not at_start(old.image)
+
+
+def _restored(start: Frame, old: Frame, new: Frame) -> float:
+    """Of all that had changed since the start, the share that the jump takes back."""
+    away, was_away = changed(start.thumbnail, new.thumbnail), changed(start.thumbnail, old.thumbnail)
+    return float((was_away & ~away).mean() / max(was_away.mean(), MIN_RETURN))
 
 
 def _intervals(before: Sequence[Moment], moment: Moment) -> float:
@@ -73,7 +86,7 @@ def _way_left(start: Frame, old: Frame, new: Frame) -> float:
     return float(away.mean() / max(min(jumped.mean(), was_away.mean()), STILL)) if was_away.mean() > STILL else 1.0
 
 
-def _is_undone(before: Sequence[Moment], moment: Moment, after: Sequence[Moment], usual: float) -> bool:
+def _only_crosses(before: Sequence[Moment], moment: Moment, after: Sequence[Moment], usual: float) -> bool:
     """Whether a like jump, soon after or shortly before, leaves the picture much as it was."""
     old, new, half = before[-1].last, moment.first, moment.step / 2
 

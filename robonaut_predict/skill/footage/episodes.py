@@ -90,11 +90,14 @@ class _Attempt:
 
     def add(self, moment: Moment, last: bool) -> Episode | None:
         """Gives the episode if this moment shows the scene reset. The recording stops after a `last` moment."""
-        self.chooser.add(moment)
         at_start, at_goal = self._conditions
+        until_now = self.so_far() if at_goal and moment.is_rest else None
+        self.chooser.add(moment)
         if not (at_start and (self._settles(moment) or moment.is_rest or last) and self.active):
             return None
         if at_start(moment.last.image):
+            if at_goal and until_now and at_goal(until_now.keyframes[-1].image):
+                return until_now  # a cut, which looked like motion
             # An arm that stops soon after it set out has not come back.
             came_back = change(self.chooser.first, moment.last) < self.chooser.reach / 2
             return self._ending or self.so_far() if came_back or not at_start(self.chooser.farthest.image) else None

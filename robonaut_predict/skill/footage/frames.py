@@ -68,16 +68,22 @@ class Sampler:
             raise InputError(f"has {count} frames, over the limit of {MAX_FRAMES}")
         if span and (span.first >= span.last or 0 < count <= span.last):
             raise InputError(f"has no frames {span}; give FIRST-LAST" + f" within 0-{count - 1}" * (count > 0))
-        self._span, self._count, self._thin, self._time = span, count, thin, -math.inf
+        self._span, self._thin = span, thin
+        self._first, self._last = span or (0, count - 1)
+        self._time, self._unreadable = -math.inf, -math.inf
 
     def wants(self, number: int, time: float) -> bool:
         if number >= MAX_FRAMES:
             raise InputError(f"has more frames than the limit of {MAX_FRAMES}")
-        first, last = self._span or (0, self._count - 1)
-        if number < first or (self._thin and number < last and time - self._time < MIN_INTERVAL):
+        if number < self._first or (self._thin and number < self._last and time - self._time < MIN_INTERVAL):
             return False
         self._time = time
         return True
+
+    def can_spare(self, number: int) -> bool:
+        """Whether a frame that cannot be decoded may count as lost: a lone one, and not the first or the last."""
+        lone, self._unreadable = number - self._unreadable > 10, number
+        return self._thin and lone and self._first < number < self._last
 
     def done(self, number: int) -> bool:
         """Whether no frame after this one is wanted."""

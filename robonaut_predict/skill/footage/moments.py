@@ -60,7 +60,7 @@ def with_pauses(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
     for before, frame, after in with_neighbours(frames, 3):
         gap = frame.time - before[-1].time if before else 0.0
         times = [other.time for other in (*before, frame, *after)]
-        yield frame, gap > PAUSE and gap > PAUSE_INTERVALS * median_low(np.diff(times))
+        yield frame, gap > PAUSE and gap > PAUSE_INTERVALS * median_low(np.diff(times).tolist())
 
 
 def _without_fades(frames: Iterable[Frame]) -> Iterator[Frame]:
