@@ -1,4 +1,4 @@
-# An example. `robonaut-predict skill scene` writes one from an image.
+# An example of a hue scene. `robonaut-predict skill scene --hue` writes one from an image.
 # background: empty.png
 objects:
   red: {hue: [345, 12], min_saturation: 0.55, min_value: 0.15}

@@ -121,7 +121,7 @@ def test_training_warns_of_a_wrong_label(reaches):
 class DarkestGreen(Perception):
     """Another way of seeing, written against the interface alone: the object is what has least green."""
 
-    method = "darkest"
+    method, with_appearance = "darkest", False
     view: View
     size: float
 

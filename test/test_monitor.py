@@ -44,14 +44,14 @@ def test_new_layouts_succeed(skill):
     [
         (GOOD[:3], 3, "goal not reached at keyframe 3: cube"),
         (
-            [*GOOD[:3], pictures.picture(BOWL + np.array([-30, 0]), BOWL)],
+            [*GOOD[:3], pictures.picture(BOWL + np.array([-45, 0]), BOWL)],
             4,
-            "goal not reached at keyframe 4: cube ended",
+            "over the edge of bowl",
         ),
         ([*GOOD[:3], pictures.picture(None, BOWL)], 4, "cube is not visible"),
         ([*GOOD[:2], GOOD[3]], 3, "step 2 of 3"),
         (GOOD[::-1] + GOOD[-1:], 1, "the initial conditions: cube is"),
-        ([GOOD[0], pictures.picture(PLACES[0], (370, 70)), *GOOD[2:]], 2, "bowl is"),
+        ([GOOD[0], *[pictures.picture(PLACES[0], (370, 70))] * 2, *GOOD[2:]], 3, "bowl is"),
     ],
 )
 def test_failures_name_the_keyframe_the_object_and_the_step(skill, frames, keyframe, words):
@@ -174,7 +174,16 @@ def test_scene_learn_check_show_and_evaluate(cli, tmp_path):
     bad, scene, model = pictures.save(tmp_path / "<b>bad", GOOD[:3]), tmp_path / "scene.yaml", tmp_path / "cube.yaml"
     (cube, *_), bowl = pictures.way(0)
     assert (
-        cli("skill", "scene", runs[0] / "0.png", "cube={},{}".format(*cube), "bowl={},{}".format(*bowl), "-o", scene)[0]
+        cli(
+            "skill",
+            "scene",
+            runs[0] / "0.png",
+            "cube={},{}".format(*cube),
+            "bowl={},{}".format(*bowl),
+            "--hue",
+            "-o",
+            scene,
+        )[0]
         == 0
     )
     assert cv2.imread(str(tmp_path / "scene.preview.png")).shape == GOOD[0].shape

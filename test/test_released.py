@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 import yaml
@@ -18,7 +19,8 @@ RESULTS = json.loads((FOLDER / "results.json").read_text())
 def test_released_models_give_their_results(cli, monkeypatch, command):
     monkeypatch.chdir(FOLDER)
     found = [json.loads(line) for line in cli(*command.split())[1].splitlines()]
-    assert found == [pytest.approx(line, abs=1e-3) for line in RESULTS[command]]
+    any_words = {"reason": ANY} if command.startswith("skill") else {}
+    assert found == [pytest.approx(line | any_words, abs=1e-3) for line in RESULTS[command]]
 
 
 def test_a_released_motion_opens_whole():

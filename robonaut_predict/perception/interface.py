@@ -1,4 +1,4 @@
-"""What the monitor needs of a way of seeing. `hue/` is one; `methods.py` lists all."""
+"""What the monitor needs of a way of seeing. `methods.py` lists them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from ..core.types import Array
 from .view import View
+
+MAX_OBJECTS = 16
 
 
 class Sighting(NamedTuple):
@@ -23,10 +25,12 @@ class Sighting(NamedTuple):
     """(2,) at twice the long axis's angle, so that half turns agree. Its length is 0 for a disc, and 1 for a line."""
     hue_error: float = 0.0
     """Degrees from the taught hue."""
+    spilled: float = 0.0
+    """The size of the largest other patch like it that was not there when the run began."""
 
 
 class Tracker(Protocol):
-    """Follows the objects through one run."""
+    """Follows the objects through one run. A `copy.copy` of it goes on by itself."""
 
     def see(self, image: Array) -> list[Sighting | None]:
         """Each object in an image that the view has normalised, in the order of `sizes`. None is a hidden one."""
@@ -50,6 +54,9 @@ class Perception(ABC):
 
 class Scene(Protocol):
     """What the user says of the objects."""
+
+    with_appearance: ClassVar[bool]
+    """Whether the whole scene's appearance is judged too. If so, the objects are judged only by where they are."""
 
     def learn(self, runs: Sequence[Sequence[Array]]) -> Perception:
         """From each demonstration's BGR images, all at the working size."""

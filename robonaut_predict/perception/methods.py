@@ -2,5 +2,6 @@
 
 from .hue.tracker import HuePerception
 from .interface import Perception
+from .pointed.tracker import PointedPerception
 
-METHODS: list[type[Perception]] = [HuePerception]
+METHODS: list[type[Perception]] = [HuePerception, PointedPerception]

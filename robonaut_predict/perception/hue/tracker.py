@@ -1,4 +1,4 @@
-"""Follows each object through a run's keyframes, among other things of its colour."""
+"""Finds each object by its hue."""
 
 from __future__ import annotations
 
@@ -10,33 +10,19 @@ import cv2
 import numpy as np
 
 from ...core.types import Array
+from ..blobs import Blob, BlobConstants
 from ..images import unpack
 from ..interface import Perception, Sighting
+from ..tracker import BlobTracker, Look
 from ..view import View
-from .blobs import Blob, HueConstants, find_blobs, foreground
 from .colour import Colour
 
-_MARGIN = np.ones((7, 7), np.uint8)
+_HUES = np.exp(2j * np.pi * np.arange(256) / 180)
 
 
 @dataclass(frozen=True, eq=False)
-class HueObject:
-    """How an object looked, and where it lay, when the demonstrations began."""
-
+class HueObject(Look):
     colour: Colour
-    size: float
-    """Of its outline."""
-    length: float
-    seen_size: float
-    """Of its pixels."""
-    starts: Array
-    """(N, 2)."""
-    clutter: bytes
-    """A PNG mask of what else had its colour."""
-
-    @cached_property
-    def clutter_mask(self) -> Array:
-        return unpack(self.clutter, cv2.IMREAD_GRAYSCALE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +32,9 @@ class HuePerception(Perception):
     view: View
     objects: dict[str, HueObject]
     background: bytes | None = None
-    constants: HueConstants = field(default_factory=HueConstants)
+    background_change: float = 25.0
+    """Grey levels by which a pixel must differ from the empty table."""
+    constants: BlobConstants = field(default_factory=BlobConstants)
 
     @property
     def sizes(self) -> dict[str, float]:
@@ -65,55 +53,27 @@ class HuePerception(Perception):
         masks = [colour.mask(hsv) for colour in colours]
         if self._background is None:
             return hsv, masks
-        changed = foreground(image, self._background, self.constants)
-        return hsv, [mask & changed for mask in masks]
+        # Shadows count as changed too, but their hue is the table's, so they match no object.
+        same = cv2.inRange(cv2.absdiff(image, self._background), np.zeros(3), np.full(3, self.background_change))
+        return hsv, [mask & ~same for mask in masks]
 
 
-class HueTracker:
-    """Whatever else has an object's colour when that object is first seen is clutter for the rest of the run."""
-
+class HueTracker(BlobTracker):
     def __init__(self, perception: HuePerception) -> None:
+        super().__init__(list(perception.objects.values()), perception.constants)
         self._perception = perception
-        self._free = {name: ~look.clutter_mask for name, look in perception.objects.items()}
-        self._last: dict[str, Blob] = {}
 
     def see(self, image: Array) -> list[Sighting | None]:
-        """Takes a normalised image. None is a hidden object."""
-        objects, constants = self._perception.objects, self._perception.constants
-        hsv, masks = self._perception.masks(image, [look.colour for look in objects.values()])
-        sightings: list[Sighting | None] = []
-        for (name, look), mask in zip(objects.items(), masks):
-            mask &= self._free[name]
-            blob = _choose(find_blobs(mask, constants), look, self._last.get(name), image.shape[1], constants)
-            if blob:
-                if name not in self._last:
-                    self._free[name] &= ~clutter_around(mask, blob)
-                self._last[name] = blob
-            sightings.append(_sighting(blob, look, hsv, mask) if blob else None)
-        return sightings
+        colours = [look.colour for look in self._perception.objects.values()]
+        hsv, masks = self._perception.masks(image, colours)
+        return [
+            seen
+            and seen._replace(hue_error=(_mean_hue(Blob(seen.outline), hsv, mask) - colour.middle + 180) % 360 - 180)
+            for seen, colour, mask in zip(self.follow(masks), colours, masks)
+        ]
 
 
-def _sighting(blob: Blob, look: HueObject, hsv: Array, mask: Array) -> Sighting:
-    place, size, hue = blob.look(hsv, mask)
-    return Sighting(place, size, blob.outline, blob.stretch, (hue - look.colour.middle + 180) % 360 - 180)
-
-
-def _choose(blobs: list[Blob], look: HueObject, last: Blob | None, width: int, constants: HueConstants) -> Blob | None:
-    """The blob most like the object and nearest to where it was, with the pieces that belong to it."""
-
-    def unlike(blob: Blob) -> float:
-        places = look.starts if last is None else last.place[None]
-        return float(abs(np.log(blob.size / look.size)) + 2 * np.linalg.norm(places - blob.place, axis=1).min() / width)
-
-    best = min((blob for blob in blobs if blob.size > constants.min_seen * look.size), key=unlike, default=None)
-    for piece in blobs:
-        if best and piece is not best and np.linalg.norm(piece.place - best.place) < look.length:
-            joined = Blob.around([best.outline, piece.outline])
-            if joined.size < constants.max_size * look.size and joined.length < constants.max_length * look.length:
-                best = joined
-    return best
-
-
-def clutter_around(mask: Array, blob: Blob) -> Array:
-    own = cv2.dilate(cv2.fillConvexPoly(np.zeros_like(mask), blob.outline, 255), _MARGIN)
-    return cv2.dilate(cv2.erode(mask & ~own, np.ones((3, 3), np.uint8)), _MARGIN, iterations=2) & ~own
+def _mean_hue(blob: Blob, hsv: Array, mask: Array) -> float:
+    """The circular mean, in degrees."""
+    counts = cv2.calcHist([blob.crop(hsv)[0]], [0], np.bitwise_and(*blob.crop(mask)), [256], [0, 256])
+    return float(np.degrees(np.angle(counts.ravel() @ _HUES)))

@@ -1,23 +1,43 @@
 """A state of the skill read as a constraint: what it expects, and how far a keyframe may stray.
 
-Tolerances come from the demonstrations alone. Four of them underestimate the spread too often for a
-plain Gaussian, so each tolerance is several deviations on top of a slack in the object's own size.
+Each function below is one rule. Tolerances come from the demonstrations alone. Four of them underestimate the spread
+too often for a plain Gaussian, so a tolerance is sqrt(slack^2 + (3 sigma)^2), with a slack in the object's own size.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.geometry import dot
-from ...core.types import Array, ArrayWithInf, ArrayWithNaN
-from .features import POSITION_SLACK, FeatureIndex
+from ...core.types import Array, ArrayWithInf, ArrayWithNaN, TextEnum
+from .features import DETAILS, FeatureIndex, Kind
 
 SIGMAS = 3.0
 AT_START, ON_THE_WAY = 1.5, 2.0
 """Before the goal, slack counts this many times: layouts differ, and objects are in the gripper."""
+POSITION_SLACK = 0.45
+"""An object that is off by under half its size still covers the place of its centre."""
+MAX_SLACK_SIZE = 0.045
+"""The share of the image's width beyond which a larger object gets no more slack at the goal."""
+
+
+class Sight(TextEnum):
+    """Whether an object must be in sight."""
+
+    SEEN = "seen"
+    EITHER = "either"
+    HIDDEN = "hidden"
+
+
+class Cover(TextEnum):
+    """Why the demonstrations showed less of an object than at the start, if they did."""
+
+    ARM = "arm"
+    """It need not be there in another run, so more of the object may be seen."""
+    OBJECT = "object"
+    NOTHING = "nothing"
+    """The object itself became smaller, as a folded cloth does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,137 +46,104 @@ class Constraint:
     """(features, 2); NaN where the demonstrations never saw it."""
     tolerance: ArrayWithInf
     """(features,)."""
-    binds: Array
-    """(features,) 1 where the tolerance counts."""
-    may_hide: Array
-    """(objects,) 1 where an object may be hidden."""
-    must_hide: Array
-    may_uncover: Array
-    """1 where more of an object may be seen than was taught: what covered it was no object, so it was an arm."""
+    binds: list[bool]
+    """For each feature, whether its tolerance counts."""
+    sight: list[Sight]
+    cover: list[Cover]
+    """Both are for each object."""
+
+    def only(self, features: Array) -> Constraint:
+        """With no other features binding than these, given as booleans."""
+        return replace(self, binds=(features & self.binds).tolist())
 
 
-class Miss(NamedTuple):
-    deviation: float
-    """In tolerances: above 1 breaks the constraint."""
-    feature: int
-    """An index into the FeatureIndex's features; for a wrongly hidden or visible object, of its size."""
-    error: float
-    """In the feature's units; NaN for a wrongly hidden or visible object."""
+def learn_state(index: FeatureIndex, frames: Array) -> Constraint:
+    """From the (N, features, 2) keyframes that belong to a state before the goal."""
+    mean, spread = moments(frames)
+    binds = agreed_positions(index, mean, spread) & ~index.of(Kind.DISTANCE)
+    return _before_the_goal(index, frames, spread, ON_THE_WAY, binds)
 
 
-def learn_constraint(index: FeatureIndex, frames: Array, goal: bool = False, start: bool = False) -> Constraint:
-    """From the (N, features, 2) keyframes that belong to a state."""
-    seen = ~np.isnan(frames[..., 0])
-    counts = seen.sum(0)
-    mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
-    squares = np.nansum((frames - mean) ** 2, (0, 2))
-    spread = np.sqrt(squares / np.maximum(counts - 1, 1))
-    if start:
-        # Where the teacher varied the layout, each feature is taken to vary at least as they do on average.
-        varied = index.in_pixels & (spread > index.slack / 2)
-        spread[varied] = np.maximum(spread[varied], np.sqrt((spread[varied] ** 2).sum() / max(varied.sum(), 1)))
-    # What varies by more than an object's size is the layout, of which a few examples set no bounds.
-    free = index.in_pixels * np.clip(spread / index.scale - 0.5, 0, 1)
-    if goal:
-        slack = np.where(index.is_size, np.fmax(index.least_size_slack, 0.15 * mean[:, 0]), index.slack)
-    else:
-        slack = np.where(index.in_pixels, POSITION_SLACK * index.scale + 1, index.slack) * (
-            AT_START if start else ON_THE_WAY
-        )
-    tolerance = np.hypot(slack, SIGMAS * spread * (1 + free))
-    if goal:  # how much of an object shows is often all that tells shut from ajar
-        tolerance[index.is_size] = np.fmax(slack, SIGMAS * spread)[index.is_size]
-    # An object's place is held in the frames where the demonstrations agree best. In the others it
-    # varies with the layout, and would be tight only by chance.
-    best = np.where(index.measures & index.of("place", "travel") & (counts > 0), spread, np.inf).min(1)
-    agree = spread <= np.maximum(1.5 * np.where(index.measures, best[:, None], 0).sum(0), index.slack / 4)
-    binds = (agree & (goal | ~index.of("distance"))) | (start & index.of("place", "offset")) | ~index.in_pixels
-    hidden = 1 - seen[:, index.is_size].mean(0)
-    covered = ~(frames[:, index.is_size, 0] > 0.8 * index.sizes).all(0)
-    touching = index.of("distance") & (mean[:, 0] < 0.4 * index.sizes @ index.measures)
+def learn_start(index: FeatureIndex, frames: Array, ends: Array) -> Constraint:
+    """From the first keyframes, and the last."""
+    spread = shared_layout_spread(index, moments(frames)[1])
+    start = _before_the_goal(index, frames, spread, AT_START, index.of(Kind.PLACE, Kind.OFFSET) | index.is_own_travel)
+    return replace(start, tolerance=np.fmax(start.tolerance, room_to_start(index, spread, ends - frames)))
+
+
+def _before_the_goal(index: FeatureIndex, frames: Array, spread: Array, times: float, positions: Array) -> Constraint:
+    least = np.where(index.is_position, POSITION_SLACK * index.scale + 1, slack(index)) * times
+    binds = positions | ~(index.is_position | index.of(Kind.OVERHANG, *DETAILS))
     return Constraint(
-        mean,
-        tolerance,
-        1.0 * binds,
-        1.0 * (hidden >= 0.5 if goal else covered),
-        1.0 * (hidden == 1) * goal,
-        1.0 * ~(goal & (index.measures & touching).any(1)),
+        moments(frames)[0],
+        tolerance(index, least, spread),
+        binds.tolist(),
+        sight_on_the_way(index, frames),
+        [Cover.ARM] * len(index.names),
     )
 
 
-def worst_misses(
-    index: FeatureIndex, frame: Array, first: Constraint, second: Constraint, goal: bool = False
-) -> list[Miss]:
-    """How a keyframe misses the way from each of `first` to each of `second`, which have a leading axis.
+def moments(frames: Array) -> tuple[Array, Array]:
+    """Each feature's mean and standard deviation, over the keyframes that show it."""
+    counts = (~np.isnan(frames[..., 0])).sum(0)
+    mean = np.nansum(frames, 0) / np.where(counts, counts, np.nan)[:, None]
+    return mean, np.sqrt(np.nansum((frames - mean) ** 2, (0, 2)) / np.maximum(counts - 1, 1))
 
-    A constraint by itself is the way from it to itself.
+
+def slack(index: FeatureIndex) -> Array:
+    """What each feature may differ by when the demonstrations were all alike: what shade and pixels do to it."""
+    result = POSITION_SLACK * np.minimum(index.scale, MAX_SLACK_SIZE * index.width) + 1
+    for kind, value in {
+        Kind.SIZE: 0.2 * index.sizes + 1,
+        Kind.FIRST_SIZE: np.inf,
+        Kind.SHAPE: 0.25,  # a square that has become 1.3 times as long as it is wide
+        Kind.ORIENTATION: 0.3,  # a block of 4 by 3 that is turned by 33 degrees
+        Kind.COLOUR: 12,  # degrees of hue
+        Kind.CORNERS: 0.08 + 1.5 / index.sizes,  # under half of what tells a box from a disc, and the outline's pixels
+        Kind.CREASES: 0.1,
+        Kind.TOUCHED: 0.15,  # half of what two fingers fill
+    }.items():
+        result[index.of(kind)] = value
+    return result
+
+
+def tolerance(index: FeatureIndex, least: Array, spread: Array) -> Array:
+    """A position that varies by more than half an object's size is the layout, of which a few examples set no bounds.
+
+    There the 3 sigma grow, to 6 sigma at one and a half sizes.
     """
-    rules = index.rules
-    start = np.where(np.isnan(first.mean), second.mean, first.mean)
-    way = np.where(np.isnan(second.mean), 0, second.mean - start)
-    share = np.clip(dot(frame - start, way) / np.maximum(dot(way, way), 1e-9), 0, 1)
-    expected = start + share[..., None] * way
-    error = np.linalg.norm(frame - expected, axis=-1)
-    with np.errstate(invalid="ignore"):  # a feature with no bound has an infinite tolerance
-        tolerance = first.tolerance + np.nan_to_num(share * (second.tolerance - first.tolerance))
-    tolerance = tolerance + np.nan_to_num(rules.bend * np.linalg.norm(way, axis=-1))
-
-    # Covering part of an object, as a gripper or a teacher's arm does, moves its centre and changes its outline.
-    sizes, taught = frame[index.is_size, 0], expected[:, index.is_size, 0]
-    began = np.minimum(frame[index.is_first_size, 0], rules.max_first_size * index.sizes)
-    usual = np.fmax(index.sizes, taught)
-    whole = np.fmax(usual, began)
-    covered = np.fmax(rules.whole * whole - taught, 0)
-    if goal:  # less of an object than was taught is no excuse here
-        covering = rules.covered_at_goal * covered + np.fmin(np.fmax(sizes - taught, 0), covered) * first.may_uncover
-    else:
-        covering = np.fmax(whole - np.minimum(sizes, taught), 0)
-    at_first = np.minimum(frame[index.is_first_size, 0], expected[:, index.is_first_size, 0])
-    tolerance = (
-        tolerance
-        + index.in_pixels * (covering @ index.measures)
-        + np.fmax(rules.whole * whole - at_first, 0) @ index.measures_first * rules.covered_at_first
-    )
-    partial = np.minimum(sizes, taught) < rules.whole * whole
-    error[index.of_outline & (partial @ index.measures)] = 0
-    error[:, index.is_size] = np.maximum(sizes - np.where(first.may_uncover, whole, taught), (taught - sizes) * goal)
-
-    deviation = np.nan_to_num(error / tolerance) * np.maximum(first.binds, second.binds)
-    hidden = np.isnan(sizes)
-    wrong = np.zeros(deviation.shape, bool)
-    wrong[:, index.is_size] = np.where(hidden, first.may_hide + second.may_hide == 0, first.must_hide > 0)
-    deviation[wrong], error[wrong] = rules.wrongly_seen, np.nan
-    return [
-        Miss(float(row[i]), int(i), float(errors[i])) for row, errors, i in zip(deviation, error, deviation.argmax(1))
-    ]
+    layout = np.where(index.is_position, np.clip(spread / index.scale - 0.5, 0, 1), 0)
+    return np.hypot(least, SIGMAS * spread * (1 + layout))
 
 
-def stacked(constraints: list[Constraint]) -> Constraint:
-    return Constraint(*map(np.array, zip(*(vars(constraint).values() for constraint in constraints))))
+def shared_layout_spread(index: FeatureIndex, spread: Array) -> Array:
+    """Four layouts may be alike in one respect by chance, so what the teacher varied varies at least by the average."""
+    varied = _varied(index, spread)
+    average = np.sqrt((spread[varied] ** 2).sum() / max(varied.sum(), 1))
+    return np.where(varied, np.maximum(spread, average), spread)
 
 
-def explain(index: FeatureIndex, miss: Miss, frame: Array, goal: bool) -> str:
-    kind, objects = index.features[miss.feature]
-    name, other = index.names[objects[0]], index.names[objects[-1]]
-    verb = "ended" if goal else "is"
-    if np.isnan(miss.error):
-        if np.isnan(frame[miss.feature, 0]):
-            return f"{name} is not visible, where the demonstrations showed it"
-        return f"{name} is still visible, where the demonstrations hid it"
-    return {
-        "place": f"{name} {verb} {miss.error:.0f} px from where it should" + ("" if goal else " be"),
-        "travel": f"{name} {verb} {miss.error:.0f} px from where it should"
-        + ("" if goal else " be")
-        + (
-            f", having moved {np.hypot(*frame[miss.feature]):.0f} px since the start"
-            if name == other
-            else f", judged by where {other} started"
-        ),
-        "size": f"{name} shows as {frame[miss.feature, 0]:.0f} px across, which is {miss.error:.0f} px off: it is "
-        "covered, uncovered or tipped over",
-        "shape": f"{name} has another shape, as if it had tipped over",
-        "orientation": f"{name} is turned the wrong way",
-        "colour": f"{name} is {miss.error:.0f} degrees off its taught hue",
-        "offset": f"{name} {verb} {miss.error:.0f} px from its place relative to {other}",
-        "distance": f"{name} {verb} {frame[miss.feature, 0]:.0f} px from {other}, which is {miss.error:.0f} px off",
-    }[kind]
+def room_to_start(index: FeatureIndex, spread: Array, changes: Array) -> Array:
+    """An object whose start the teacher varied may start anywhere within three quarters of its way to the goal."""
+    return np.where(_varied(index, spread), 0.75 * np.fmin.reduce(np.linalg.norm(changes, axis=-1)), 0)
+
+
+def _varied(index: FeatureIndex, spread: Array) -> Array:
+    return index.is_position & (spread > slack(index) / 2)
+
+
+def agreed_positions(index: FeatureIndex, mean: Array, spread: Array) -> Array:
+    """A place is held against the references in which the demonstrations agree best, to within a factor of 1.5.
+
+    Against the others it varies with the layout, and would be tight only by chance.
+    """
+    references = index.measures & index.of(Kind.PLACE, Kind.TRAVEL) & ~np.isnan(mean[:, 0])
+    best = np.where(references, spread, np.inf).min(1)
+    expected = np.where(index.measures, best[:, None], 0).sum(0)
+    return index.is_position & (spread <= np.maximum(1.5 * expected, slack(index) / 4))
+
+
+def sight_on_the_way(index: FeatureIndex, frames: Array) -> list[Sight]:
+    """What hid a fifth of an object's size in some demonstration may hide all of it another time."""
+    whole = (frames[:, index.is_size, 0] > 0.8 * index.sizes).all(0)
+    return [Sight.SEEN if always else Sight.EITHER for always in whole]

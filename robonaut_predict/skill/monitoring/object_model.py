@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ...core.types import Array, ArrayWithNaN, TextEnum
 from ...perception.interface import Perception
 from .constraints import Constraint
-from .features import FeatureIndex, ToleranceRules
+from .deviations import Rules, Ways
+from .features import FeatureIndex
 
 
 class Role(TextEnum):
@@ -30,16 +33,42 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
+class Goal:
+    """One valid ending, from the last keyframes of the demonstrations that ended so."""
+
+    constraint: Constraint
+    last_seen: Constraint
+    """Where an object that is hidden at the end must have been seen last."""
+
+
+@dataclass(frozen=True, eq=False)
 class ObjectModel:
     perception: Perception
     states: list[State]
     transitions: Array
     start: Constraint
     """The initial conditions, from the first keyframes alone."""
-    goal: Constraint
-    """From the last keyframes alone."""
-    rules: ToleranceRules = field(default_factory=ToleranceRules)
+    goals: list[Goal]
+    order: list[tuple[int, ...]]
+    """Pairs of objects, of which every demonstration moved the first one first."""
+    rules: Rules = field(default_factory=Rules)
 
     @cached_property
     def index(self) -> FeatureIndex:
-        return FeatureIndex(self.perception, self.rules)
+        return FeatureIndex(self.perception)
+
+    @cached_property
+    def chain(self) -> Ways:
+        """Even places are the states, and odd ones the ways between them. The last place is the start."""
+        chain = [state.constraint for state in self.states for _ in range(2)]
+        return Ways(self.index, self.rules, [*chain[:-1], self.start], [*chain[1:], self.start])
+
+    @cached_property
+    def endings(self) -> Ways:
+        return Ways(self.index, self.rules, [goal.constraint for goal in self.goals], at_goal=True)
+
+    @cached_property
+    def moved(self) -> Array:
+        """For each object, whether some state has it over half its size from its start, or it may end hidden."""
+        constraints = [state.constraint for state in self.states] + [goal.constraint for goal in self.goals]
+        return ~(self.index.travelled(np.array([c.mean for c in constraints])).max(0) <= 0.5)

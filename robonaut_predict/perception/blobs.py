@@ -1,4 +1,4 @@
-"""Patches of an object's colour, and what can be measured on them."""
+"""Patches of a mask, and what can be measured on them."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ...core.types import Array
+from ..core.types import Array
 
 _SPECK = np.ones((3, 3), np.uint8)
 _MAX_BLOBS = 12
 
 
 @dataclass(frozen=True)
-class HueConstants:
+class BlobConstants:
     """Stored in each model."""
 
     min_area: float = 4e-5
@@ -28,11 +28,11 @@ class HueConstants:
     max_size: float = 1.15
     max_length: float = 1.25
     """Pieces are joined while together they are within these multiples of the object's size and length."""
-    background_change: float = 25.0
-    """Grey levels by which a pixel must differ from the empty table."""
+    merged: float = 1.25
+    """A patch over this multiple of the object's size may be two things that touch."""
 
 
-_DEFAULTS = HueConstants()
+_DEFAULTS = BlobConstants()
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +77,16 @@ class Blob:
         cv2.fillConvexPoly(inside, self.outline - (x, y), 255)
         return image[y : y + height, x : x + width], inside
 
-    def look(self, hsv: Array, mask: Array) -> tuple[Array, float, float]:
-        """The centre and size of what the mask shows of it, and its circular mean hue in degrees."""
-        patch, inside = self.crop(hsv)
-        inside &= self.crop(mask)[0]
-        m, counts = cv2.moments(inside, True), cv2.calcHist([patch], [0], inside, [256], [0, 256]).ravel()
-        centre = self.outline.min(0) + np.array([m["m10"], m["m01"]]) / max(m["m00"], 1)
-        return centre, m["m00"] ** 0.5, float(np.degrees(np.angle(counts @ _HUES)) % 360)
+    def seen(self, mask: Array) -> tuple[Array, float]:
+        """The centre and size of what the mask shows of it."""
+        m = cv2.moments(np.bitwise_and(*self.crop(mask)), True)
+        return self.outline.min(0) + np.array([m["m10"], m["m01"]]) / max(m["m00"], 1), m["m00"] ** 0.5
+
+    def erased_from(self, mask: Array, margin: int) -> Array:
+        return cv2.polylines(cv2.fillConvexPoly(mask.copy(), self.outline, 0), [self.outline], True, 0, 2 * margin + 1)
 
 
-_HUES = np.exp(2j * np.pi * np.arange(256) / 180)
-
-
-def foreground(image: Array, background: Array, constants: HueConstants) -> Array:
-    """Shadows count too, but their hue is the table's, so they match no object."""
-    return ~cv2.inRange(cv2.absdiff(image, background), np.zeros(3), np.full(3, constants.background_change))
-
-
-def find_blobs(mask: Array, constants: HueConstants = _DEFAULTS) -> list[Blob]:
+def find_blobs(mask: Array, constants: BlobConstants = _DEFAULTS) -> list[Blob]:
     """The largest first, without specks, and without thin things such as tape and cables that touch them."""
     mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK)
     contours = sorted(cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
