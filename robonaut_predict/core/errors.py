@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -11,6 +13,21 @@ class InputError(ValueError):
 
 class Refused(Exception):
     """A request that cannot be met now. The message says why."""
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Whatever is wrong with the input inside this block is reported with its path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise InputError(f"{path}: {error}") from error
 
 
 def expect(value: object, kind: type, wanted: str) -> None:

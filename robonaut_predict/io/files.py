@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from decimal import Decimal
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..core.errors import InputError, naming
 
 _inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
 
@@ -39,21 +39,6 @@ def _identity(path: Path) -> tuple[int, int]:
 def _check_no_input(path: Path) -> None:
     if path.exists() and _identity(path) in _inputs.get(set()):
         raise InputError("is an input of this command, and would be overwritten; choose another name")
-
-
-@contextmanager
-def naming(path: Path | str) -> Iterator[None]:
-    """Whatever is wrong with the input inside this block is reported with its path."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except InputError as error:
-        if str(error).startswith(str(path)):
-            raise
-        raise InputError(f"{path}: {error}") from error
 
 
 def check_input(path: Path, megabytes: int) -> None:

@@ -35,6 +35,11 @@ def pack(image: Array, suffix: str = ".jpg") -> bytes:
     return cv2.imencode(suffix, image)[1].tobytes()
 
 
+def thumbnail(image: Array) -> bytes:
+    """A small JPEG, for a model to keep."""
+    return pack(cv2.pyrDown(image) if image.shape[1] > WORKING_WIDTH // 2 else image)
+
+
 def unpack(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
     if image is None:

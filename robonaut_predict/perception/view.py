@@ -1,4 +1,5 @@
-"""The view as it was taught: evens out exposure and white balance, and notices a moved or dead camera."""
+"""The view as it was taught: evens out exposure and white balance, re-aligns a bumped camera, and notices a
+moved or dead one."""
 
 from __future__ import annotations
 
@@ -14,6 +15,8 @@ from ..core.types import Array
 from .images import fit, pack, unpack
 
 MIN_LANDMARKS = 6
+_IN_PLACE = 2.0
+"""Pixels."""
 _PATCH = (11, 11)
 _LEVELS = np.arange(256.0)[:, None]
 
@@ -30,16 +33,34 @@ class View:
     """A landmark has moved beyond this share of the image's width."""
     min_still: float = 0.15
     """The camera has moved if under this share of the landmarks are in place."""
+    max_bump: float = 0.08
+    """An image is re-aligned while its landmarks have moved by up to this share of its width."""
 
     def normalise(self, image: Array) -> Array:
-        """The image at the working size and in the taught light. Raises InputError if it cannot be trusted."""
-        image = self.balance(image)
-        if self.watched:
-            still, shift = self._track(image)
-            if still.sum() < max(2, self.min_still * len(still)):
-                by = f" by about {shift:.0f} px" if shift else ""
-                raise InputError(f"the camera has moved{by} since teaching, or is covered")
-        return image
+        """The image at the working size, in the taught light and as the camera stood. Raises InputError if it cannot be
+        trusted."""
+        balanced = self.balance(image)
+        if not self.watched:
+            return balanced
+        detail = self._detail_of(balanced)
+        shifts = self._shifts(detail)
+        in_place = int((shifts < _IN_PLACE).sum())
+        if (
+            in_place < len(shifts) / 2
+            and (motion := self._motion(detail, max(MIN_LANDMARKS, 1.5 * in_place))) is not None
+        ):
+            moved = float(
+                np.median(np.linalg.norm(cv2.transform(2 * self.landmarks[None], motion) - 2 * self.landmarks, axis=2))
+            )
+            if moved > self.max_bump * self.size[0]:
+                raise InputError(f"the camera has moved by about {moved:.0f} px since teaching")
+            flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+            return self.balance(
+                cv2.warpAffine(fit(image, self.size), motion, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            )
+        if (shifts < self._still).sum() < max(2, self.min_still * len(shifts)):
+            raise InputError("the camera has moved since teaching, or is covered")
+        return balanced
 
     @property
     def watched(self) -> bool:
@@ -52,10 +73,16 @@ class View:
         usable = (np.minimum(now, then) > 12) & (np.maximum(now, then) < 250)
         if now.max() - now.min() < 4 or (now > 12).mean() < 0.05 * (then > 12).mean():
             raise InputError("the image is blank: the camera is dead or covered")
-        gains = np.array([np.median(a[ok] / b[ok]) if ok.mean() > 0.2 else 1.0 for a, b, ok in zip(then, now, usable)])
+        # The ratio of two dark pixels is mostly noise and the camera's black level.
+        bright = usable & (then > 0.7 * then.mean(1, keepdims=True))
+        gains = np.array([np.median(a[ok] / b[ok]) if ok.mean() > 0.1 else 1.0 for a, b, ok in zip(then, now, bright)])
         if np.abs(gains - 1).max() < 0.02:
             return image
         return cv2.LUT(image, np.minimum(_LEVELS * gains + 0.5, 255).astype(np.uint8)[None])
+
+    @property
+    def _still(self) -> float:
+        return max(self.max_shift * self.size[0], 1.5 * _IN_PLACE)
 
     @cached_property
     def _reference(self) -> Array:
@@ -75,16 +102,44 @@ class View:
         patches = np.array([cv2.getRectSubPix(self._grey, _PATCH, point) for point in self.landmarks.tolist()], float)
         return np.abs(patches - np.median(patches, (1, 2), keepdims=True)).mean((1, 2))
 
-    def _track(self, image: Array) -> tuple[Array, float]:
-        """Which landmarks are still in place, and how far the ones that were found have moved."""
-        grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), self._grey.shape[::-1], interpolation=cv2.INTER_AREA)
+    def _detail_of(self, image: Array) -> Array:
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        return _detail(cv2.resize(grey, self._grey.shape[::-1], interpolation=cv2.INTER_AREA))
+
+    def _track(self, detail: Array, guess: tuple[float, float] = (0, 0)) -> tuple[Array, Array]:
+        """Where each landmark is, starting from a guess at their shift, and whether it was found."""
         points = self.landmarks.astype(np.float32)
         found, ok, error = cv2.calcOpticalFlowPyrLK(
-            self._grey, _detail(grey), points, points.copy(), winSize=_PATCH, maxLevel=1
+            self._grey,
+            detail,
+            points,
+            points + np.array(guess, np.float32),
+            winSize=_PATCH,
+            maxLevel=1,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        shifts = 2 * np.linalg.norm(found - points, axis=1)
-        ok = np.where(ok, error, np.float32(np.inf)).ravel() < 0.7 * self._contrast
-        return ok & (shifts < self.max_shift * self.size[0]), float(np.median(shifts[ok])) if ok.mean() > 0.5 else 0.0
+        return found, np.where(ok, error, np.float32(np.inf)).ravel() < 0.7 * self._contrast
+
+    def _shifts(self, detail: Array) -> Array:
+        """Pixels at the working size by which each landmark has moved; infinite if it was not found."""
+        found, ok = self._track(detail)
+        return np.where(ok, 2 * np.linalg.norm(found - self.landmarks, axis=1), np.inf)
+
+    def _motion(self, detail: Array, support: float) -> Array | None:
+        """The (2, 3) shift, turn and zoom from the taught view to this one, if so many landmarks agree on one."""
+        best = None
+        for guess in (
+            (0, 0),
+            cv2.phaseCorrelate(self._grey.astype(np.float32) - 128, detail.astype(np.float32) - 128)[0],
+        ):
+            found, ok = self._track(detail, guess)
+            if ok.sum() >= support:
+                motion, agree = cv2.estimateAffinePartial2D(
+                    2 * self.landmarks[ok], 2 * found[ok], ransacReprojThreshold=_IN_PLACE
+                )
+                if motion is not None and agree.sum() >= max(support, len(ok) / 4):
+                    best, support = motion, agree.sum()
+        return best
 
 
 def _detail(grey: Array) -> Array:
@@ -109,5 +164,6 @@ def learn_view(size: tuple[int, int], images: Sequence[Array]) -> View:
     if corners is None:
         return view
     view = replace(view, landmarks=corners.reshape(-1, 2).astype(float))
-    steady = view.landmarks[np.mean([view._track(view.balance(image))[0] for image in images], 0) >= 0.65]
+    shifts = np.array([view._shifts(view._detail_of(view.balance(image))) for image in images])
+    steady = view.landmarks[(shifts < view._still).mean(0) >= 0.65]
     return replace(view, landmarks=steady[:50])

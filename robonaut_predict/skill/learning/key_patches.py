@@ -1,0 +1,68 @@
+"""Finds the patches that show a state: unlike anything outside it, and like something in another demonstration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ...core.types import Array
+from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches
+from ..monitoring.evidence import Frame, Goal, KeyPatches
+
+T = TypeVar("T")
+MAX_KEYS = 96
+NOISE = 0.1
+"""About the distance between two frames' patches of one thing."""
+UNSHARED = 0.22
+"""The weight of what no other demonstration shows. It may be another valid ending."""
+LEAST_CHANGE = 0.25
+"""A run must change the scene by this share of what the demonstration that changed least did."""
+
+
+def key_patches(patches: Patches, allowed: Array | bool, absent: Array, present: Array) -> KeyPatches:
+    """`absent` and `present` are (2, N): the distances to frames without the state, and to others with it."""
+    weights = allowed * np.hypot((absent - present).clip(0), UNSHARED * (absent - NOISE).clip(0))
+    weights /= np.maximum(weights.max(1, keepdims=True, initial=0), 1e-9)
+    kept = np.argsort(-weights.max(0), kind="stable")[: min(MAX_KEYS, (weights.max(0) > 0.1).sum())]
+    return KeyPatches(
+        patches[kept], weights[:, kept].astype(float).round(3), (absent[:, kept] + 1e-3).astype(float).round(3)
+    )
+
+
+def to_others(frame: Frame, frames: Sequence[Frame]) -> Array:
+    others = [other.patches for other in frames if other is not frame]
+    return frame.to(others) if others else np.full((2, len(frame.arm)), NOISE)
+
+
+def start_keys(ends: Sequence[Frame]) -> list[KeyPatches]:
+    """For each demonstration, the things that leave their place. They may start anywhere, so both rows are by look."""
+    starts = [end.first for end in ends]
+    return [
+        key_patches(
+            start.patches,
+            end.changed & ~start.arm & ~end.arm,
+            start.to([other.patches for other in ends])[[IN_PLACE] * 2],
+            to_others(start, starts)[[ANYWHERE] * 2],
+        )
+        for start, end in zip(starts, ends)
+    ]
+
+
+def fit_goal(ends: Sequence[Frame], failures: Sequence[Frame]) -> Goal:
+    """From the last frames of the demonstrations, and of failed runs."""
+    starts, lasts = [end.first.patches for end in ends], [end.patches for end in ends]
+    keys = [key_patches(end.patches, end.changed & ~end.arm, end.to(starts), to_others(end, ends)) for end in ends]
+    least_change = LEAST_CHANGE * min(end.change for end in ends)
+    goal = Goal(starts, lasts, [failure.patches for failure in failures], keys, 0.0, least_change)
+    amounts = [
+        replace(goal, starts=without(starts, i) or starts, ends=without(lasts, i) or lasts).taken_away(end)
+        for i, end in enumerate(ends)
+    ]
+    return replace(goal, removed=float(np.mean(amounts)))
+
+
+def without(items: Sequence[T], index: int) -> list[T]:
+    return [*items[:index], *items[index + 1 :]]

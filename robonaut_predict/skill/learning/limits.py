@@ -1,0 +1,75 @@
+"""How far each sign may go. That comes from judging each demonstration by the others.
+
+    tolerance = floor + a * usual + b * spread + c * gap
+
+`usual` and `spread` are the median of the held-out ends and their mean distance from it. `gap` is how much more the
+held-out starts show of the sign, which is how plainly the camera sees the task.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..monitoring.appearance_model import Limit
+from ..monitoring.evidence import Reading, Sign
+
+Readings = Mapping[Sign, Reading]
+
+
+class _Rule(NamedTuple):
+    floor: float
+    usual: float
+    spread: float
+    gap: float
+    gap_of: Sign
+    prior: float
+    """The usual value over many tasks, for a skill with one demonstration."""
+
+
+RULES = {
+    Sign.LEFT_OVER: _Rule(0.005, 0, 0, 0.24, Sign.LEFT_OVER, 0.04),
+    Sign.MISSING: _Rule(0.065, 0.6, 0.75, 0.25, Sign.MISSING, 0.4),
+    Sign.MISPLACED: _Rule(0.05, 0.15, 0.5, 0.55, Sign.MISPLACED, 0.4),
+    Sign.STRANGE: _Rule(0.016, 0.45, 0.6, 0.05, Sign.LEFT_OVER, 0.1),
+    Sign.HELD: _Rule(0.4, 0, 1, 0, Sign.HELD, 0.1),
+}
+"""Fitted once, on public, drawn and simulated tasks together; docs/results.md has the figures with tasks held out."""
+
+
+def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[str, Limit]:
+    """From held-out last and first frames. With one demonstration there are no such `ends`."""
+    values = {sign: np.array([end[sign].value for end in ends] or [rule.prior]) for sign, rule in RULES.items()}
+    usual = {sign: float(np.median(own)) for sign, own in values.items()}
+    gaps = {sign: max(float(np.median([start[sign].value for start in starts])) - usual[sign], 0) for sign in RULES}
+    limits: dict[str, Limit] = {}
+    for sign, rule in RULES.items():
+        spread = float(np.abs(values[sign] - usual[sign]).mean())
+        tolerance = rule.floor + rule.usual * abs(usual[sign]) + rule.spread * spread + rule.gap * gaps[rule.gap_of]
+        limits[sign] = Limit(usual[sign], tolerance)
+    return limits
+
+
+def tightened(limits: dict[str, Limit], ends: Sequence[Readings], failure: Readings) -> dict[str, Limit]:
+    """For a held-out failure that would pass: the sign that best tells it from the held-out ends gets its limit
+    between them."""
+    highest = {sign: max([limits[sign].usual, *(end[sign].value for end in ends)]) for sign in failure}
+    sign = max(failure, key=lambda sign: (failure[sign].value - highest[sign]) / limits[sign].tolerance)
+    old, between = limits[sign], (highest[sign] + 2 * failure[sign].value) / 3
+    if failure[sign].value <= highest[sign]:
+        return limits
+    return limits | {sign: Limit(old.usual, float(np.clip(between - old.usual, old.tolerance / 2, old.tolerance)))}
+
+
+def stray_limits(frames: Sequence[Readings]) -> dict[str, Limit]:
+    """From every frame of the held-out demonstrations. A false warning stops the arm, so their highest is the base."""
+    highest = {sign: max([0.0, *(own[sign].value for own in frames)]) for sign in (Sign.DROPPED, Sign.OUT_OF_PLACE)}
+    return {sign: Limit(value, 0.04 + 0.5 * value) for sign, value in highest.items()}
+
+
+def start_limit(shares: Sequence[float]) -> Limit:
+    """From the share of the others' starts that each start lacks. Only things that are plainly absent break it."""
+    usual = float(np.median(shares)) if shares else 0.5
+    return Limit(usual, max(0.9 - usual, 0.4 + max(shares, default=usual) - usual))

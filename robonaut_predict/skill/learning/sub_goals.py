@@ -1,0 +1,174 @@
+"""Finds what every demonstration showed on the way, and a run must therefore show too."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.types import Array
+from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches, PatchGrid, distances, nearest
+from ...perception.images import thumbnail
+from ..monitoring.appearance_model import Limit, Step
+from ..monitoring.evidence import ALIKE, Frame, KeyPatches, lacking, peak
+from .key_patches import NOISE, key_patches, to_others, without
+
+MAX_SUB_GOALS = 4
+MAX_LACKING = 0.3
+"""Each demonstration, judged by the others, may lack so much of a sub-goal. An arrival may lack twice that."""
+MIN_STRENGTH = 0.15
+Run = Sequence[Frame]
+
+
+class _Found(NamedTuple):
+    step: Step
+    shown: list[Array]
+    """For each run, the frames that show it."""
+
+
+def find_sub_goals(runs: Sequence[Run], things: Patches) -> list[Step]:
+    """Things at rest, apart from the arm, in a way that neither the starts nor the ends have them."""
+    if len(runs) < 2:
+        return []
+    outside = _starts_and_ends(runs)
+    allowed = [[_lies_between(frame, run[-1]) for frame in run] for run in runs]
+    seen = [Patches.joined([frame.patches[where] for frame, where in zip(*pair)]) for pair in zip(runs, allowed)]
+    candidates = [
+        [
+            _candidate(frame.patches[where], frame.grid, outside, without(seen, i), things)
+            for frame, where in zip(run, allowed[i])
+        ]
+        for i, run in enumerate(runs)
+    ]
+    found: list[_Found] = []
+    for _ in range(MAX_SUB_GOALS):
+        strength, i, t, by = max(
+            (peak(absent[by] - present[by]), i, t, by)
+            for i, run in enumerate(candidates)
+            for t, (_, absent, present) in enumerate(run)
+            for by in (ANYWHERE, IN_PLACE)
+        )
+        if strength < MIN_STRENGTH:
+            break
+        seed = _keys(*candidates[i][t])
+        moments = [int(np.argmin([seed.lacking(frame)[by].value for frame in run])) for run in runs]
+        keys = [_keys(*own[moment]) for own, moment in zip(candidates, moments)]
+        if (step := _checked(runs, keys, moments, by, MAX_LACKING)) and all(map(_lasts, step.shown, runs)):
+            found.append(step)
+        used = Patches.joined([own.patches for own in [seed, *keys]])
+        candidates = [[_less(*candidate, used) for candidate in run] for run in candidates]
+    return _in_order(found)
+
+
+def find_arrival(runs: Sequence[Run], things: Patches) -> Step | None:
+    """Where the thing that the skill moves was last seen. It is only for things that are `hidden_at_end`."""
+    if len(runs) < 2:
+        return None
+    ends = Patches.joined([run[-1].patches for run in runs])
+    places = [[_place(things, frame, ends) for frame in run] for run in runs]
+    moments = [max((t for t, place in enumerate(run) if place.any()), default=0) for run in places]
+    if not all(moments):
+        return None
+    grid, there = runs[0][0].grid, [run[moment] for run, moment in zip(places, moments)]
+    elsewhere = [
+        frame.patches[grid.grown(place)]
+        for run, own, last in zip(runs, places, there)
+        for frame, place in zip(run, own)
+        if not (grid.grown(place) & last).any()
+    ]
+    outside = Patches.joined([_starts_and_ends(runs), *elsewhere])
+    seen = [run[moment].patches[grid.grown(last)] for run, moment, last in zip(runs, moments, there)]
+    keys = [
+        key_patches(own, True, nearest(grid, own, outside), nearest(grid, own, Patches.joined(without(seen, i))))
+        for i, own in enumerate(seen)
+    ]
+    found = (_checked(runs, keys, moments, by, 2 * MAX_LACKING) for by in (IN_PLACE, ANYWHERE))
+    return next((replace(own.step, arrival=True) for own in found if own), None)
+
+
+def hidden_at_end(ends: Sequence[Frame]) -> bool:
+    """Whether the skill only takes something away: its ends show much less that is new than its starts do."""
+    starts = [end.first for end in ends]
+
+    def new(frames: Sequence[Frame], others: Sequence[Frame]) -> float:
+        return float(
+            np.median(
+                [
+                    peak(
+                        (frame.to([o.patches for o in others]) - to_others(frame, frames))[
+                            ANYWHERE, end.changed & ~frame.arm
+                        ]
+                    )
+                    for frame, end in zip(frames, ends)
+                ]
+            )
+        )
+
+    return new(ends, starts) < 0.3 * new(starts, ends)
+
+
+def _place(things: Patches, frame: Frame, ends: Patches) -> Array:
+    """The patches that are much more like the things than like anything in the ends; none if there is only one."""
+    place, patches = np.zeros_like(frame.arm), frame.patches[frame.changed]
+    thing, end = (nearest(frame.grid, patches, other)[ANYWHERE] for other in (things, ends))
+    place[patches.cells] = thing < np.minimum(end - NOISE / 2, ALIKE)
+    return place & (place.sum() > 1)
+
+
+def _lies_between(frame: Frame, last: Frame) -> Array:
+    """Neither the arm, nor what it has uncovered, nor as at the start or the end."""
+    differs = frame.changed & (frame.grid.changed(frame.image, last.image) > 0.1)
+    return differs & frame.clear & frame.first.clear
+
+
+def _candidate(
+    patches: Patches, grid: PatchGrid, outside: Patches, others: list[Patches], things: Patches
+) -> tuple[Patches, Array, Array]:
+    """With each patch's distance to the starts and ends, and to the other run that shows it least. Its place counts
+    only if it shows one of the things."""
+    absent, present = nearest(grid, patches, outside), np.max([nearest(grid, patches, other) for other in others], 0)
+    other = nearest(grid, patches, things)[ANYWHERE] > np.minimum(absent[ANYWHERE] + 0.02, ALIKE)
+    absent[IN_PLACE, other] = absent[ANYWHERE, other]
+    return patches, absent, present
+
+
+def _starts_and_ends(runs: Sequence[Run]) -> Patches:
+    return Patches.joined([frame.patches for run in runs for frame in (run[0], run[-1])])
+
+
+def _keys(patches: Patches, absent: Array, present: Array) -> KeyPatches:
+    return key_patches(patches, (absent - present).max(0) > NOISE / 2, absent, present)
+
+
+def _less(patches: Patches, absent: Array, present: Array, used: Patches) -> tuple[Patches, Array, Array]:
+    """Without the patches that a sub-goal has already taken."""
+    kept = distances(patches, used).min(1, initial=1) > absent[ANYWHERE] / 2 + 1e-3
+    return patches[kept], absent[:, kept], present[:, kept]
+
+
+def _checked(runs: Sequence[Run], keys: list[KeyPatches], moments: list[int], by: int, most: float) -> _Found | None:
+    """The step, if each run clearly shows it when judged by the others' key patches."""
+    shares = [np.array([lacking(without(keys, i), frame)[by].value for frame in run]) for i, run in enumerate(runs)]
+    shown, absent = [own.min() for own in shares], min(1.0, *(min(own[0], own[-1]) for own in shares))
+    if max(shown) > most * absent:
+        return None
+    usual, limit = float(np.median(shown)), (max(shown) + 3 * absent) / 4
+    pictures = [thumbnail(run[moment].image) for run, moment in zip(runs, moments)]
+    step = Step(keys, Limit(usual, float(limit - usual)), pictures, by)
+    return _Found(step, [np.flatnonzero(own <= limit) for own in shares])
+
+
+def _lasts(shown: Array, run: Run) -> bool:
+    """What only one of many frames shows is too brief to demand: another film may miss it."""
+    return len(shown) >= (2 if len(run) > 8 else 1)
+
+
+def _in_order(found: list[_Found]) -> list[Step]:
+    found = sorted(found, key=lambda step: sum(shown[0] for shown in step.shown))
+
+    def before(a: _Found, b: _Found) -> bool:
+        return all(first[-1] < second[0] for first, second in zip(a.shown, b.shown))
+
+    return [replace(own.step, after=[i for i, other in enumerate(found) if before(other, own)]) for own in found]
