@@ -185,6 +185,6 @@ def keyframe():
 
     compare(
         "a keyframe's score, 720p, 2 objects",
-        lambda: seconds(lambda: list(map(Monitor(skill.objects).add, frames))) / 40,
+        lambda: seconds(lambda: list(map(Monitor(skill).add, frames))) / 40,
         lambda: seconds(lambda: list(map(opencv, frames))) / 40,
     )

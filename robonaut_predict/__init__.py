@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .intent.training.train import train_intent
     from .io.intent_model import load_intent_model, save_intent_model
     from .io.reach_data import read_reach_data
-    from .io.runs import read_runs
+    from .io.runs import iter_runs, read_runs
     from .io.scenes import read_scene
     from .io.skill_model import load_skill, save_skill
     from .io.tracks import read_targets, read_track
@@ -59,6 +59,7 @@ __all__ = [
     "Trial",
     "Verdict",
     "WorldSettings",
+    "iter_runs",
     "judge_run",
     "learn_skill",
     "load_intent_model",
@@ -83,7 +84,7 @@ _MODULES = {
     "intent.training.train": "train_intent",
     "io.intent_model": "load_intent_model save_intent_model",
     "io.reach_data": "read_reach_data",
-    "io.runs": "read_runs",
+    "io.runs": "iter_runs read_runs",
     "io.scenes": "read_scene",
     "io.skill_model": "load_skill save_skill",
     "io.tracks": "read_targets read_track",

@@ -34,12 +34,14 @@ def test_the_monitor_pools_teachers_while_one_gives_the_motion(table):
     ]
     skill = learn_skill(runs, SCENES["close_box"], LearnOptions("close_box", motion_from=TEACHERS[1].name))
     assert len(skill.action.waypoints) == len(runs[-1].keyframes) and execute(table, skill, 50).worked
-    assert judge_run(skill.objects, teach(table, "close_box", TEACHERS[2], 99)).verdict == "success"
+    assert judge_run(skill, teach(table, "close_box", TEACHERS[2], 99)).verdict == "success"
 
 
 @pytest.mark.parametrize("name", ["stack", "put_in_box"])
 def test_motion_alone_is_executed_and_a_drop_is_timed(table, name):
-    skill = learn_skill([teach(table, name, TEACHERS[0], seed) for seed in range(4)])
+    skill = learn_skill(
+        [teach(table, name, TEACHERS[0], seed) for seed in range(4)], None, LearnOptions(motion_only=True)
+    )
     events, heights = [], {}
     calm = execute(table, skill, 50, on_tick=lambda _, new: events.extend(new))
     assert (calm.worked, calm.verdict.verdict, calm.error, calm.dropped_at) == (True, "unknown", "", None)

@@ -92,18 +92,28 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--background", type=Path, metavar="IMAGE", help="the empty table; implies --hue")
     sub = command(skill, "teach", "keys.teach", "drive the keyframe recorder and the gripper with single keys", "keys")
     sub.add_argument("--gripper-action", default="gripper_cmd", metavar="NAME", help="the gripper's action")
-    sub = command(skill, "learn", "skill.learn", "learn a skill from demonstrations", "file")
+    sub = command(skill, "learn", "learn.learn", "learn a skill from demonstrations", "file")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
-    sub.add_argument("--scene", type=Path, metavar="FILE", help="without it, only the motion is learned")
+    sub.add_argument("--scene", type=Path, metavar="FILE", help="objects to name, from `skill scene`")
+    sub.add_argument(
+        "--failure", type=Path, action="append", default=[], metavar="RUN", help="a run that must not pass"
+    )
     add_settings(sub, LearnOptions, BagTopics, WorldSettings)
-    sub = command(skill, "check", "skill.check", "say whether runs worked", "json")
+    sub = command(skill, "correct", "learn.correct", "learn a skill's monitor again, with more runs; the motion stays")
+    sub.add_argument("model", type=Path, metavar="MODEL", help="it is replaced")
+    for option, meaning in (("--success", "a run that must pass"), ("--failure", "a run that must not pass")):
+        sub.add_argument(option, type=Path, action="append", default=[], metavar="RUN", help=meaning)
+    sub.add_argument("--image-topic", default="", metavar="NAME", help="that of the bags, if they have several")
+    sub = command(skill, "check", "check.check", "say whether runs worked", "json", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
     add_settings(sub, BagTopics)
     sub = command(skill, "show", "skill.show", "list a skill's states and constraints, and draw them", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")
-    sub.add_argument("data", type=Path, metavar="DATA", help="a folder with scene.yaml and index.csv")
+    sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv, and perhaps scene.yaml")
+    sub = command(skill, "weights", "skill.get_weights", "download the monitor's pretrained weights (88 MB)")
+    sub.add_argument("-o", "--output", type=Path, metavar="DIR", help="a folder to take to a machine that is offline")
 
     sub = command(
         top, "console", "keys.console", "see offers, and confirm, abort or re-clutch with single keys", "keys"

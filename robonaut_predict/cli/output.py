@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import math
 import sys
+import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,10 +45,20 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def progress(items: Iterable[Any], total: int, what: str) -> Iterable[Any]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
+def progress(items: Iterable[Any], total: int, what: str) -> Iterator[Any]:
+    """A bar on a terminal. In a log, a line every ten seconds."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
 
-    return track(items, what, total, console=Console(stderr=True), transient=True)
+        with Progress(
+            console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            yield from bar.track(items, total, description=what)
+        return
+    said = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() > said + 10:
+            note(f"{what}: {done} of {total}")
+            said = time.monotonic()
+        yield item

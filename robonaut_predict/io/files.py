@@ -31,6 +31,11 @@ def mark_input(path: Path) -> None:
     _inputs.get(set()).add(_identity(path))
 
 
+def unmark_input(path: Path) -> None:
+    """For the one input that a command is there to change."""
+    _inputs.get(set()).discard(_identity(path))
+
+
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino

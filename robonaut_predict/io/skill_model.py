@@ -13,6 +13,7 @@ from ..core.gripper import TRACK_RANGE
 from ..perception.interface import Perception
 from ..perception.methods import METHODS
 from ..skill.model import ActionModel, Skill
+from ..skill.monitoring.appearance_model import check_appearance
 from ..skill.monitoring.object_judge import check_objects
 from . import documents
 from .files import naming
@@ -35,10 +36,12 @@ def load_skill(path: Path | str) -> Skill:
     """
     skill = documents.load(Path(path), KIND, Skill)
     try:
-        if not (skill.objects or skill.action):
+        if not (skill.view or skill.action):
             raise ValueError("it has neither a monitor nor a motion")
         if skill.objects:
             check_objects(skill.objects)
+        if skill.appearance:
+            check_appearance(skill.appearance)
         if skill.action:
             _check_action(skill.action)
     except (LookupError, TypeError, ValueError, cv2.error) as error:

@@ -23,11 +23,11 @@ from ..io.skill_model import load_skills
 from ..msg import KeyframeEvent, KeyframeScore
 from ..msg import Verdict as VerdictMessage
 from ..perception.feed import Request
-from ..perception.images import fit, working_size
+from ..perception.images import fit, unpack, working_size
 from ..report.overlay import overlay
 from ..skill.matching import RunTimeline
+from ..skill.model import Skill
 from ..skill.monitor import Monitor
-from ..skill.monitoring.object_model import ObjectModel
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, RunInfo
 from ..skill.verdicts import Outcome, Score, Verdict
 from .support import conversions, qos
@@ -49,6 +49,8 @@ class MonitoredRun:
     """Why there is no monitor."""
     frames: list[tuple[float, Array | None, str]] = field(default_factory=list)
     """Each keyframe's stamp, image, and the reason if it has none."""
+    watched: float = -np.inf
+    """The stamp of the last image that was looked at between keyframes; infinite after a warning."""
     heard: float = field(default_factory=time.monotonic)
 
     @property
@@ -61,12 +63,15 @@ class ExecutionMonitor(BaseNode):
         super().__init__("execution_monitor", **options)
         self._options = self.settings(MonitorParameters)
         skills = load_skills(self.settings(SkillsParameters).path)
-        self._models = {name: skill.objects for name, skill in skills.items() if skill.objects}
+        self._models = {name: skill for name, skill in skills.items() if skill.view}
         if not self._models:
-            raise InputError("no skill has a perceptual model; learn them with --scene")
+            raise InputError("no skill has a monitor; learn them from runs with images, without --motion-only")
+        for skill in self._models.values():  # missing weights stop the node now, and the first run is as quick as any
+            (monitor := Monitor(skill)).add(unpack(monitor.view.picture))
         self._camera = Camera(self)
         self._scores = self.create_publisher(KeyframeScore, "monitor/keyframe_score", qos.EVENTS)
         self._verdicts = self.create_publisher(VerdictMessage, "monitor/verdict", qos.EVENTS)
+        self._warnings = self.create_publisher(KeyframeScore, "monitor/warning", qos.EVENTS)
         self._overlay = self.create_publisher(Image, "monitor/overlay", qos.STATE)
         self._alive = self.create_publisher(Empty, "monitor/alive", qos.STATE)
         self._canvas = Canvas(self, "monitor/markers", 2.0)
@@ -80,6 +85,8 @@ class ExecutionMonitor(BaseNode):
         self.create_subscription(KeyframeEvent, "keyframe_events", self._receive, qos.EVENTS)
         self._retry = self.every(0.01, self._work)
         self.every(0.5, self._idle)
+        if self._options.watch:
+            self.every(0.1, self._watch)
 
     def close(self) -> None:
         if self._run:
@@ -116,7 +123,7 @@ class ExecutionMonitor(BaseNode):
             if run:
                 self._end(run, event.header, stopped=True, why=f", because the run {event.run_id} started")
             model, problem = self._model(event)
-            self._run = run = MonitoredRun(event, Monitor(model) if model else None, problem)
+            self._run = run = MonitoredRun(event, Monitor(model, event.target) if model else None, problem)
             self._frame, self._shown = event.header.frame_id, ([], None, np.inf)
         run.heard = time.monotonic()
         if duplicate := self._peers.duplicate():
@@ -125,12 +132,12 @@ class ExecutionMonitor(BaseNode):
             self._score(run, event, request)
         elif event.event == KeyframeEvent.UNDO and run.monitor:
             del run.frames[-1:]
-            run.monitor = Monitor(run.monitor.model)
+            run.monitor = Monitor(run.monitor.skill, run.monitor.target)
             self._shown = [run.monitor.add(*frame[1:]) for frame in run.frames], None, np.inf
         elif event.event in (KeyframeEvent.FINISH, KeyframeEvent.ABORT):
             self._end(run, event.header, stopped=event.event == KeyframeEvent.ABORT)
 
-    def _model(self, event: KeyframeEvent) -> tuple[ObjectModel | None, str]:
+    def _model(self, event: KeyframeEvent) -> tuple[Skill | None, str]:
         if event.event != KeyframeEvent.START:
             return None, "the monitor did not see this run start"
         if not event.skill and len(self._models) == 1:
@@ -150,8 +157,29 @@ class ExecutionMonitor(BaseNode):
             run.frames.append((stamp, image, missing))
         score = run.monitor.add(image, missing) if run.monitor else Score(len(run.frames), 0, np.nan, run.problem)
         self._shown[0].append(score)
+        run.watched = -np.inf
         self._show(run, score.reason or f"keyframe {score.keyframe} fits step {score.step}", not score.reason)
         self._scores.publish(KeyframeScore(header=event.header, ok=not score.reason, **score._asdict(), **run.names))
+
+    def _watch(self) -> None:
+        """Between keyframes. A keyframe that is waiting goes first."""
+        run, feed = self._run, self._camera.feed
+        if not (run and run.monitor and run.frames) or self._waiting:
+            return
+        self._camera.poll()
+        if feed.newest <= max(run.watched, run.frames[-1][0]):
+            return
+        try:
+            run.watched, image = feed.image(Request(feed.newest, 0.0))
+        except InputError:  # the next keyframe says so
+            return
+        if reason := run.monitor.watch(run.watched, image):
+            run.watched, reason = np.inf, f"after keyframe {len(run.frames)}, {reason}"
+            self._show(run, reason, False)
+            header = conversions.header(feed.newest, self._frame)
+            self._warnings.publish(
+                KeyframeScore(header=header, keyframe=len(run.frames), deviation=np.nan, reason=reason, **run.names)
+            )
 
     def _end(self, run: MonitoredRun, header: Any, stopped: bool, why: str = "") -> None:
         self._run = None

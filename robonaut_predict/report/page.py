@@ -6,8 +6,10 @@ import base64
 import io
 from collections.abc import Sequence
 from html import escape
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#777777", "#56b4e9", "#d55e00", "#000000", "#b8a900")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -15,7 +17,10 @@ _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em 
 color:#222;background:#fff}
 table{border-collapse:collapse;margin:1em 0}th,td{padding:.25em .8em;text-align:left;border-bottom:1px solid #ddd}
 img{max-width:100%}figure{display:inline-block;vertical-align:top;margin:.3em;width:350px}figcaption{font-size:13px}
-.warning{background:#fff3cd;padding:.6em 1em;border-left:4px solid #e69f00}"""
+.warning{background:#fff3cd;padding:.6em 1em;border-left:4px solid #e69f00}
+h1,h2,code{overflow-wrap:anywhere}code{user-select:all;background:#f1f1f1;padding:.2em .4em;font-size:13px}
+.badge{font-size:14px;padding:.2em .6em;border-radius:4px;color:#fff;background:#666;white-space:nowrap;
+vertical-align:middle}.success{background:#0072b2}.failure{background:#c25400}hr{border:0;border-top:1px solid #ddd}"""
 
 
 class Page:
@@ -28,8 +33,13 @@ class Page:
     def __str__(self) -> str:
         return "\n".join([*self._parts, "</html>\n"])
 
-    def heading(self, text: str) -> None:
-        self._parts.append(f"<h2>{escape(text)}</h2>")
+    def heading(self, text: str, badge: str = "", kind: str = "") -> None:
+        mark = f' <span class="badge {escape(kind)}">{escape(badge)}</span>' if badge else ""
+        self._parts.append(f"<h2>{escape(text)}{mark}</h2>")
+
+    def command(self, purpose: str, command: str) -> None:
+        """One click selects the whole command."""
+        self._parts.append(f"<p>{escape(purpose)} <code>{escape(command)}</code></p><hr>")
 
     def text(self, text: str, warning: bool = False) -> None:
         self._parts.append(f"<p{' class=warning' * warning}>{escape(text)}</p>")
@@ -59,6 +69,8 @@ class Page:
 
 
 def figure(width: float = 11, height: float = 4) -> Figure:
+    from matplotlib.figure import Figure
+
     return Figure((width, height), constrained_layout=True)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..perception.images import pack
 from ..skill.model import Skill
+from .appearance import APPEARANCE_LEGEND, appearance_pictures
 from .objects import STATES_LEGEND, state_pictures
 from .page import Page
 from .skill_tables import skill_tables, summary
@@ -21,8 +22,11 @@ def skill_page(skill: Skill) -> str:
 
 
 def add_states(page: Page, skill: Skill) -> None:
-    if not (model := skill.objects):
-        return
-    page.text(STATES_LEGEND)
-    for picture, caption in state_pictures(model):
-        page.picture(pack(picture), caption)
+    if skill.appearance:
+        page.text(APPEARANCE_LEGEND)
+        for picture, caption in appearance_pictures(skill.appearance):
+            page.picture(pack(picture), caption)
+    if skill.objects:
+        page.text(STATES_LEGEND)
+        for picture, caption in state_pictures(skill.objects):
+            page.picture(pack(picture), caption)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ..core.errors import listing
 from ..skill.model import Skill
+from .appearance import appearance_states
 from .objects import object_tables
 
 Rows = list[list[str]]
@@ -10,10 +12,14 @@ Rows = list[list[str]]
 
 def summary(skill: Skill) -> list[str]:
     lines = [f"skill '{skill.name}'"]
+    if skill.appearance:
+        states = appearance_states(skill.appearance)
+        lines.append(f"monitor, by appearance: {len(states)} states ({', '.join(states)})")
     if model := skill.objects:
-        lines.append(f"monitor: {len(model.states)} states ({', '.join(state.role for state in model.states)})")
-    else:
-        lines.append("monitor: none, because no scene was given")
+        roles = ", ".join(state.role for state in model.states)
+        lines.append(f"monitor, by {listing(model.index.names)}: {len(model.states)} states ({roles})")
+    if not skill.view:
+        lines.append("monitor: none")
     if action := skill.action:
         lines.append(f"motion: {len(action.waypoints)} waypoints, relative to {action.target or 'the fixed frame'}")
         lines += [f"constraint: {text}" for text in action.steady]

@@ -181,7 +181,7 @@ def execute(
     """
     assert skill.action
     table.reset(seed)
-    monitor = Monitor(skill.objects) if skill.objects else None
+    monitor = Monitor(skill) if skill.view else None
     limits = Limits(WORKSPACE, require_monitor=bool(monitor), stop_on_warning=False, check_grasp=False)
     trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, monitor, limits)
     drop = _DropDetector(table, [move.block for move in TASKS[skill.name].moves])

@@ -9,6 +9,8 @@ import numpy as np
 from ..core.geometry import IDENTITY
 from ..core.gripper import CHANGE, GripperRange
 from ..core.types import Array, TextEnum
+from ..perception.view import View
+from .monitoring.appearance_model import AppearanceModel
 from .monitoring.object_model import ObjectModel
 
 
@@ -71,14 +73,36 @@ class ActionModel:
     """The change in opening between waypoints at which the gripper is worked."""
 
 
+@dataclass(frozen=True)
+class Sources:
+    """The paths that a monitor was learned from, relative to the model's file, so that it can be corrected."""
+
+    successes: list[str]
+    failures: list[str]
+    scene: str = ""
+    image_topic: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Skill:
-    """A learned skill. `objects` judges runs, and `action` is its motion; it has one or both."""
+    """A learned skill. `appearance` and `objects` judge runs, and `action` is its motion; it has one or more."""
 
     name: str
     objects: ObjectModel | None = field(default=None, repr=False)
+    appearance: AppearanceModel | None = field(default=None, repr=False)
     action: ActionModel | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
     """Advice to the teacher."""
     demonstrations: int | None = None
     """How many it was learned from, if known."""
+    sources: Sources | None = None
+
+    @property
+    def view(self) -> View | None:
+        """The camera's view that it was taught in; None if it has no monitor."""
+        return self.objects.perception.view if self.objects else self.appearance.view if self.appearance else None
+
+    @property
+    def target(self) -> str:
+        """The object that it was taught on, if its motion is relative to one."""
+        return self.action.target if self.action else ""

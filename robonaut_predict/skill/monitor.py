@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from ..core.errors import InputError, expect
 from ..core.types import Array
+from ..perception.rest import RestFinder
 from .model import Skill
+from .monitoring.appearance_judge import AppearanceJudge
 from .monitoring.object_judge import ObjectJudge
-from .monitoring.object_model import ObjectModel
+from .monitoring.retargeting import retargeted
 from .runs import Run
-from .verdicts import Score, Verdict
+from .verdicts import Outcome, Score, Verdict
 
 NO_IMAGE = "the camera gave no image"
 
@@ -19,24 +22,39 @@ class Monitor:
     """Judges one run. Give it each keyframe's image with `add`, the first before anything has moved, and then ask for
     the `verdict`.
 
-    A keyframe's deviation is the largest of its features' |seen - taught| / tolerance. A run is a success if the
-    deviation stays at or under 1 along a path through the skill's states that passes every sub-goal and ends in the
-    goal.
+    A run is a success if it starts as the demonstrations did, passes every sub-goal, and ends in a goal. The look of
+    the whole scene is judged, and where the named objects are, if the skill has any. A run must pass both. Each gives
+    a deviation in tolerances, which were learned from the demonstrations: above 1 is wrong.
 
     Args:
-        skill: a skill that was learned with a scene, or its perceptual model.
+        skill: from `load_skill` or `learn_skill`.
+        target: the object that the run acts on. If that is not the taught one, it must be another named object that
+            can take its place. Otherwise the verdict is unknown.
 
     Attributes:
-        image, sightings: the latest keyframe, and each object in it; None where one is hidden.
+        image: that of the latest score or warning, at the working size and aligned to the taught view.
+        scores: those of the keyframes so far.
     """
 
-    def __init__(self, skill: Skill | ObjectModel) -> None:
-        model = skill.objects if isinstance(skill, Skill) else skill
-        if model is None:
-            raise InputError("the skill has no perceptual model; learn it with a scene")
-        expect(model, ObjectModel, "a Skill, from load_skill")
-        self.model, self.objects = model, ObjectJudge(model)
+    def __init__(self, skill: Skill, target: str = "") -> None:
+        expect(skill, Skill, "a Skill, from load_skill")
+        if not skill.view:
+            raise InputError("the skill has no monitor; learn it from runs with images")
+        self.skill, self.target, self.view = skill, target, skill.view
         self.image: Array | None = None
+        self.scores: list[Score] = []
+        objects, appearance, self._refusal = skill.objects, skill.appearance, ""
+        if target and skill.target and target != skill.target:
+            objects, appearance = objects and retargeted(objects, skill.target, target), None
+            if not objects:
+                self._refusal = (
+                    f"the skill was taught on '{skill.target}', and the monitor cannot judge it on '{target}'; "
+                    "teach it on that, or point at both with `skill scene`"
+                )
+        self.objects = ObjectJudge(objects) if objects else None
+        self.appearance = AppearanceJudge(appearance) if appearance else None
+        self._judges = [judge for judge in (self.objects, self.appearance) if judge]
+        self._rests = RestFinder()
 
     def add(self, image: Array | None, missing: str = NO_IMAGE) -> Score:
         """Scores the next keyframe.
@@ -46,29 +64,60 @@ class Monitor:
                 None if there is no image, which makes the verdict unknown.
             missing: why there is none.
         """
-        self.image = image
-        if image is None:
-            return self.objects.skip(missing)
+        self.image, problem = None, self._refusal or (missing if image is None else "")
         try:
-            self.image = self.model.perception.view.normalise(image)
+            self.image = None if image is None else self.view.normalise(image).copy()
         except InputError as error:
-            return self.objects.skip(str(error))
-        return self.objects.add(self.image)
+            problem = problem or str(error)
+        number = len(self.scores) + 1
+        if problem or self.image is None:
+            score = Score(number, 0, math.nan, f"keyframe {number}: {problem}")
+        else:
+            scores = [judge.add(self.image) for judge in self._judges]
+            reason = next((score.reason for score in scores if score.reason), "")
+            score = Score(number, scores[0].step, max(score.deviation for score in scores), reason)
+            self._rests.keyframe(self.image)
+        self.scores.append(score)
+        return score
+
+    def watch(self, stamp: float, image: Array) -> str:
+        """Takes an image from between two keyframes, about ten a second, with its time in seconds. Says what has been
+        dropped, if anything has. It changes no score and no verdict: to have it count, add a keyframe."""
+        try:
+            image = self.view.normalise(image)
+        except InputError:  # a hand may cross the view, and the next keyframe tells of a camera that stays covered
+            return ""
+        if (resting := self._rests.add(stamp, image)) is None:
+            return ""
+        if reason := next(filter(None, (judge.dropped(image, resting) for judge in self._judges)), ""):
+            self.image = image.copy()
+        return reason
 
     def verdict(self, stopped: bool = False) -> Verdict:
         """Judges the keyframes so far as a whole run. One that was `stopped` early is never a success."""
-        return self.objects.verdict(stopped)
+        if unscored := next((score for score in self.scores if not score.step), None):
+            return Verdict(Outcome.UNKNOWN, unscored.reason, unscored.keyframe)
+        if not self.scores:
+            return Verdict(Outcome.UNKNOWN, "the run has no keyframes")
+        verdicts = [judge.verdict(stopped) for judge in self._judges]
+        worst = min(verdicts, key=lambda own: [Outcome.FAILURE, Outcome.UNKNOWN, Outcome.SUCCESS].index(own.verdict))
+        return worst._replace(deviation=max(verdict.deviation for verdict in verdicts))
 
 
-def judge_run(skill: Skill | ObjectModel, run: Run | Iterable[Array | None]) -> Verdict:
+def judge_run(skill: Skill, run: Run | Iterable[Array | None]) -> Verdict:
     """Says whether a run worked.
 
     Args:
         skill: from `load_skill` or `learn_skill`.
         run: one of `read_runs`, or the keyframes' images in order, as `Monitor.add` takes them.
     """
-    monitor = Monitor(skill)
     run = run if isinstance(run, Run) else Run.from_images(run)
+    return replay(skill, run).verdict(run.info.stopped)
+
+
+def replay(skill: Skill, run: Run) -> Monitor:
+    """A monitor that has been given all of a run's keyframes."""
+    monitor = Monitor(skill, run.info.target)
     for i, image in enumerate(run.images):
         monitor.add(image, run.missing.get(i, NO_IMAGE))
-    return monitor.verdict(run.info.stopped)
+    return monitor

@@ -15,6 +15,7 @@ class LearnOptions(Settings):
     name: str = setting("", "the skill's name; empty takes the model file's")
     target: str = setting("", "the object that the motion is relative to; empty takes the recorded or nearest one")
     tip: str = setting("", "the TF name of the point whose poses were recorded, if the recorder was not told")
+    motion_only: bool = setting(False, "learn no monitor, which needs no images and no pretrained weights")
     motion_from: str = setting("", "learn the motion from this teacher's runs alone, and the monitor from all")
     position_tolerance: float = setting(
         0.01, "metres that a trajectory may stray from the line between its keyframes", 1e-4, 1
@@ -40,7 +41,9 @@ class Limits(WorkspaceSettings):
     arrival_timeout: float = setting(5.0, "seconds to wait for the arm, the gripper or the monitor", 0.1, 120)
     object_max_age: float = setting(1.0, "seconds after which a reading of an object's pose is too old", 0.05, 60)
     require_monitor: bool = setting(True, "refuse to move unless the monitor scores each keyframe")
-    stop_on_warning: bool = setting(True, "stop at the first keyframe that the monitor finds wrong")
+    stop_on_warning: bool = setting(
+        True, "stop at the first keyframe that the monitor finds wrong, or when it sees a drop"
+    )
     check_grasp: bool = setting(
         True, "stop when the fingers close to under half of the width that they were taught to hold"
     )

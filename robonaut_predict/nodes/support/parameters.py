@@ -63,6 +63,7 @@ class MonitorParameters(Settings):
     )
     max_failed_runs: int = setting(200, "beyond so many saved runs, the oldest are deleted", 1)
     max_failed_megabytes: float = setting(2000.0, "and beyond this size of all together", 1)
+    watch: bool = setting(True, "look for a dropped object between keyframes, and warn on monitor/warning")
     run_timeout: float = setting(600.0, "seconds without an event after which a run's verdict is unknown", 0.1)
 
 

@@ -49,6 +49,7 @@ class RosRobot:
         self._event_stamp = 0.0
         node.create_subscription(Empty, "monitor/alive", lambda _: self.monitor.watchdog.heard(), qos.STATE)
         node.create_subscription(KeyframeScore, "monitor/keyframe_score", self._on_score, qos.EVENTS)
+        node.create_subscription(KeyframeScore, "monitor/warning", self._on_warning, qos.EVENTS)
         node.create_subscription(VerdictMessage, "monitor/verdict", self._on_verdict, qos.EVENTS)
         node.every(0.5, lambda: self._gripper.ready)  # takes on the server's type before a goal needs it
 
@@ -120,6 +121,9 @@ class RosRobot:
 
     def _on_score(self, message: KeyframeScore) -> None:
         self.monitor.add_score(message.run_id, conversions.score_of(message))
+
+    def _on_warning(self, message: KeyframeScore) -> None:
+        self.monitor.add_warning(message.run_id, message.reason)
 
     def _on_verdict(self, message: VerdictMessage) -> None:
         if self.monitor.add_verdict(message.run_id, conversions.verdict_of(message)):

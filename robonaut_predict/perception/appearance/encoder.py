@@ -56,13 +56,19 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are the robot's
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._features = lru_cache(2)(self._run)  # both of the monitor's judges ask for the same image
         self._positions = lru_cache(4)(self._resized_positions)
 
     def encode(self, image: Array, rows: int, columns: int) -> Array:
         how = cv2.INTER_AREA if image.shape[1] > columns * PATCH else cv2.INTER_CUBIC
-        pixels = (cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=how)[..., ::-1] - _MEAN) / _DEVIATION
-        patches = pixels.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(1, rows * columns, -1)
+        pixels = cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=how)
+        return self._features(pixels.tobytes(), rows, columns)
+
+    def _run(self, pixels: bytes, rows: int, columns: int) -> Array:
+        rgb = np.frombuffer(pixels, np.uint8).reshape(rows, PATCH, columns, PATCH, 3)[..., ::-1]
+        patches = ((rgb - _MEAN) / _DEVIATION).transpose(0, 2, 4, 1, 3).reshape(1, rows * columns, -1)
         tokens = self._session.run(None, {"patches": patches, "positions": self._positions(rows, columns)})[0]
+        tokens.flags.writeable = False
         return tokens[0, 1:].reshape(rows, columns, DIMENSIONS)
 
     def _resized_positions(self, rows: int, columns: int) -> Array:

@@ -106,7 +106,7 @@ class Patches:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __getitem__(self, rows: Array) -> Patches:
+    def __getitem__(self, rows: Array | slice) -> Patches:
         return Patches(self._codes[rows].tobytes(), self.cells[rows].tobytes())
 
     @property

@@ -254,6 +254,9 @@ class Execution:
         self._check_force()
         self._gripping.supervise()
         self._check_scores(self._signalled if self._started and self.reached < len(self.path) - 1 else 0)
+        if robot.monitor.warning and self._started and limits.stop_on_warning:
+            robot.signal(RunEvent.KEYFRAME)  # so that the verdict and a recording hold what it saw
+            raise Stop(ErrorCode.MONITOR_STOPPED, robot.monitor.warning)
         if limits.require_monitor and not robot.monitor.watchdog.fresh:
             raise Stop(ErrorCode.MONITOR_SILENT, "the monitor has gone silent")
         if robot.monitor.verdict is not None and self._started and limits.require_monitor:

@@ -39,7 +39,13 @@ class MonitorReports:
         self.run_id = run_id
         self.scores: dict[int, Score] = {}
         """By keyframe."""
+        self.warning = ""
+        """What it saw go wrong between keyframes."""
         self.verdict: Verdict | None = None
+
+    def add_warning(self, run_id: str, reason: str) -> None:
+        if run_id == self.run_id:
+            self.warning = self.warning or reason
 
     def add_score(self, run_id: str, score: Score) -> None:
         if run_id == self.run_id and not self.scores.setdefault(score.keyframe, score).reason:

@@ -19,7 +19,7 @@ from ..monitoring.evidence import Frame, Reading, Sign, lacking, peak, strays, s
 from ..runs import Run
 from .key_patches import fit_goal, start_keys, without
 from .limits import goal_limits, start_limit, stray_limits, tightened
-from .sub_goals import find_arrival, find_sub_goals, hidden_at_end
+from .sub_goals import find_arrival, find_sub_goals, hidden_at_end, shown_by
 from .unfinished import unfinished
 
 MAX_FRAMES = 16
@@ -30,6 +30,10 @@ MAX_EXAMPLES = 16
 """A model keeps so many ends, and as many failures: those that differ most."""
 
 
+class Indistinct(InputError):
+    """The camera cannot tell the skill's end from its start."""
+
+
 class Learned(NamedTuple):
     model: AppearanceModel
     left_out: dict[Run, str]
@@ -37,15 +41,19 @@ class Learned(NamedTuple):
     """The end of each demonstration, judged by the others; empty if there is only one."""
     failures: dict[Run, Finding]
     """And of each failure, judged without it."""
+    idle: list[float]
+    """The deviation of each start, judged as an end by the others."""
     unseen_end: bool
     """What the skill moves is hidden at its end, and the demonstrations do not agree on how it got there."""
 
 
-def learn_appearance(runs: Sequence[Run], failures: Sequence[Run] = (), progress: Progress = silent) -> Learned:
+def learn_appearance(
+    runs: Sequence[Run], failures: Sequence[Run] = (), view: View | None = None, progress: Progress = silent
+) -> Learned:
     """Raises InputError if the camera cannot tell the skill's end from its start, or the weights are missing."""
     runs = sorted(runs, key=lambda run: [int(image.sum()) for image in _taken(run, 2)])  # their order must not matter
     size = working_size(_taken(runs[0], 2)[0])
-    view = learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)])
+    view = view or learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)])
     grid = PatchGrid(*grid_for(size))
     images, patches = {}, {}
     for i, run in progress(enumerate([*runs, *failures]), len(runs) + len(failures), "looking"):
@@ -79,9 +87,16 @@ def learn_appearance(runs: Sequence[Run], failures: Sequence[Run] = (), progress
     sub_goals, hidden = find_sub_goals(whole, strongest(things)), hidden_at_end(ends)
     if arrival := hidden and find_arrival(whole, strongest(things)):
         sub_goals.append(arrival)
-    returns = bool(np.median([weigh(start, limits).deviation for start in starts]) <= 1)
+    for run in (run for run in runs[MAX_WHOLE:] if run in good and sub_goals):
+        seen = [
+            Frame(grid, arm, image, Patches.of(grid.describe(image)), None)
+            for image in _normalised(view, run, MAX_FRAMES)
+        ]
+        sub_goals = shown_by(sub_goals, seen)
+    idle = [weigh(start, limits).deviation for start in starts]
+    returns = bool(np.median(idle) <= 1)
     if returns and not sub_goals:
-        raise InputError(
+        raise Indistinct(
             "doing nothing would count as success: to the camera, the demonstrations end as they start. Leave out any "
             "that was cut short or failed, and check that the result is in view and large in the image"
         )
@@ -92,7 +107,7 @@ def learn_appearance(runs: Sequence[Run], failures: Sequence[Run] = (), progress
     pictures = [thumbnail(end.image) for end in ends]
     model = AppearanceModel(view, grid, arm, start, sub_goals, goal, pictures, Patches.joined(ways), limits, returns)
     successes = {run: weigh(readings, limits) for run, readings in held.items()}
-    return Learned(model, left_out, successes, untaught, hidden and not arrival)
+    return Learned(model, left_out, successes, untaught, idle, hidden and not arrival)
 
 
 def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Array]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ...core.types import Array
@@ -64,10 +65,9 @@ def find_sub_goals(runs: Sequence[Run], things: Patches) -> list[Step]:
 
 def find_arrival(runs: Sequence[Run], things: Patches) -> Step | None:
     """Where the thing that the skill moves was last seen. It is only for things that are `hidden_at_end`."""
-    if len(runs) < 2:
+    if len(runs) < 2 or not len(things):
         return None
-    ends = Patches.joined([run[-1].patches for run in runs])
-    places = [[_place(things, frame, ends) for frame in run] for run in runs]
+    places = _places(runs, things)
     moments = [max((t for t, place in enumerate(run) if place.any()), default=0) for run in places]
     if not all(moments):
         return None
@@ -78,7 +78,8 @@ def find_arrival(runs: Sequence[Run], things: Patches) -> Step | None:
         for frame, place in zip(run, own)
         if not (grid.grown(place) & last).any()
     ]
-    outside = Patches.joined([_starts_and_ends(runs), *elsewhere])
+    later = [frame.patches[frame.changed] for run, moment in zip(runs, moments) for frame in run[moment + 1 :]]
+    outside = Patches.joined([_starts_and_ends(runs), *elsewhere, *later])
     seen = [run[moment].patches[grid.grown(last)] for run, moment, last in zip(runs, moments, there)]
     keys = [
         key_patches(own, True, nearest(grid, own, outside), nearest(grid, own, Patches.joined(without(seen, i))))
@@ -86,6 +87,21 @@ def find_arrival(runs: Sequence[Run], things: Patches) -> Step | None:
     ]
     found = (_checked(runs, keys, moments, by, 2 * MAX_LACKING) for by in (IN_PLACE, ANYWHERE))
     return next((replace(own.step, arrival=True) for own in found if own), None)
+
+
+def shown_by(steps: list[Step], run: Run) -> list[Step]:
+    """Those that one more demonstration shows too, in an order that it keeps."""
+    shown = {step: np.flatnonzero([step.find(frame).deviation <= 1 for frame in run]) for step in steps}
+    kept = [step for step in steps if len(shown[step])]
+    return [
+        replace(
+            step,
+            after=[
+                kept.index(steps[i]) for i in step.after if steps[i] in kept and shown[steps[i]][0] < shown[step][-1]
+            ],
+        )
+        for step in kept
+    ]
 
 
 def hidden_at_end(ends: Sequence[Frame]) -> bool:
@@ -109,18 +125,25 @@ def hidden_at_end(ends: Sequence[Frame]) -> bool:
     return new(ends, starts) < 0.3 * new(starts, ends)
 
 
-def _place(things: Patches, frame: Frame, ends: Patches) -> Array:
-    """The patches that are much more like the things than like anything in the ends; none if there is only one."""
-    place, patches = np.zeros_like(frame.arm), frame.patches[frame.changed]
-    thing, end = (nearest(frame.grid, patches, other)[ANYWHERE] for other in (things, ends))
-    place[patches.cells] = thing < np.minimum(end - NOISE / 2, ALIKE)
-    return place & (place.sum() > 1)
+def _places(runs: Sequence[Run], things: Patches) -> list[list[Array]]:
+    """The patches of each frame that show the things. In a gripper or over a bin they look too different to be matched
+    one by one, so a linear discriminant finds what sets them apart from everything else that changes."""
+    rest = [frame.patches[frame.changed | (frame is run[-1])] for run in runs for frame in run[1:]]
+    others = Patches.joined(rest).vectors
+    spread = np.cov(others.T)
+    direction = np.linalg.solve(
+        spread + 10 * np.trace(spread) / len(spread) * np.eye(len(spread)), things.vectors.mean(0) - others.mean(0)
+    )
+    threshold = np.mean([np.median(things.vectors @ direction), np.median(others @ direction)])
+    places = [[(frame.patches.vectors @ direction > threshold) & frame.changed for frame in run] for run in runs]
+    return [[place & (place.sum() > 1) for place in run] for run in places]
 
 
 def _lies_between(frame: Frame, last: Frame) -> Array:
-    """Neither the arm, nor what it has uncovered, nor as at the start or the end."""
+    """Each area that is neither as at the start nor as at the end, and which the arm neither touches nor uncovered."""
     differs = frame.changed & (frame.grid.changed(frame.image, last.image) > 0.1)
-    return differs & frame.clear & frame.first.clear
+    areas = cv2.connectedComponents(differs.reshape(frame.grid.shape).astype(np.uint8))[1].ravel()
+    return differs & ~np.isin(areas, areas[~frame.clear]) & frame.first.clear
 
 
 def _candidate(

@@ -3,13 +3,13 @@ was taught, and it must end in the goal."""
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ...core.types import Array
+from ...perception.appearance import encoder
 from ...perception.appearance.patches import ANYWHERE, IN_PLACE
 from ..verdicts import Outcome, Score, Verdict
 from .appearance_model import AppearanceModel, Finding, Step, weigh
@@ -39,6 +39,7 @@ class Region(NamedTuple):
     taught: bytes
     """A demonstration's frame to compare it with, as a small JPEG."""
     state: str
+    wrong: bool
 
 
 class AppearanceJudge:
@@ -49,6 +50,7 @@ class AppearanceJudge:
     """
 
     def __init__(self, model: AppearanceModel) -> None:
+        encoder.load()  # missing weights are said now, and the first keyframe is as quick as the others
         self.model = model
         self.scores: list[Score] = []
         self.region: Region | None = None
@@ -61,7 +63,6 @@ class AppearanceJudge:
     def add(self, image: Array) -> Score:
         first = self._last.first if self._last else None
         self._last = frame = self.model.see(image, first)
-        self.__dict__.pop("_ending", None)
         number = len(self.scores) + 1
         if first:
             finding, step = self._stray(frame, frame.changed), self._step(frame)
@@ -87,12 +88,13 @@ class AppearanceJudge:
         if wrong := start if start.reason else latest if stopped and latest.reason else None:
             self.region = self._start_region if wrong is start else self.region
             return Verdict(Outcome.FAILURE, f"unlikely sequence at {wrong.reason}", wrong.keyframe, wrong.deviation)
-        ending = self._ending
+        ending = self.model.ending(self._last)
         missed = [best[0].deviation if best else PLAINLY_WRONG for best in self._best]
         deviation, why = max(ending.deviation, start.deviation, *missed), self._explain(ending, self._last)
         if stopped:
             return Verdict(Outcome.UNKNOWN, f"the run was stopped after keyframe {last}", last, deviation)
         if not self.model.returns and ending.deviation <= 1 and self._last.change <= self.model.goal.least_change:
+            self._explain(ending, self._last, wrong=True)
             deviation, why = PLAINLY_WRONG, "the scene is as it was at the first keyframe"
         elif ending.deviation <= 1 < deviation:
             return Verdict(Outcome.FAILURE, f"unlikely sequence: {self._missed(missed)}", last, deviation)
@@ -100,17 +102,12 @@ class AppearanceJudge:
             return Verdict(Outcome.FAILURE, f"goal not reached at keyframe {last}: {why}", last, deviation)
         return Verdict(Outcome.SUCCESS, f"all {last} keyframes fit, and the goal was reached", 0, deviation)
 
-    @cached_property
-    def _ending(self) -> Finding:
-        assert self._last
-        return weigh(self.model.goal.read(self._last), self.model.limits)
-
     def _start(self, frame: Frame) -> tuple[float, str]:
         model, finding = self.model, self.model.start.find(frame)
         where = self._show_step(model.start, finding, frame, "start")
         like_end = lacking(model.goal.keys, frame)[IN_PLACE].value < finding.reading.value + 0.2
-        if like_end and not model.returns and self._ending.deviation <= 1:
-            self._explain(self._ending, frame)
+        if like_end and not model.returns and (ending := model.ending(frame)).deviation <= 1:
+            self._explain(ending, frame, wrong=True)
             return PLAINLY_WRONG, "the scene is already as the skill should leave it"
         return finding.deviation, f"what the demonstrations began with, {where}, is nowhere in sight"
 
@@ -142,17 +139,18 @@ class AppearanceJudge:
 
     def _show_step(self, step: Step, finding: Finding, frame: Frame, state: str) -> str:
         box = _box(frame, finding.reading.where)
-        self.region = Region(box, frame.image, step.pictures[finding.reading.example], state)
+        self.region = Region(box, frame.image, step.pictures[finding.reading.example], state, finding.deviation > 1)
         return _place(box, frame)
 
-    def _explain(self, finding: Finding, frame: Frame) -> str:
+    def _explain(self, finding: Finding, frame: Frame, wrong: bool = False) -> str:
         """Also sets `region`. Where nothing is wrong, that is the part that shows the goal."""
         where, example = finding.reading.where, finding.reading.example
+        wrong |= finding.deviation > 1
         if finding.deviation <= 1 or where.max() <= 0:
             example = lacking(self.model.goal.keys, frame)[IN_PLACE].example
             keys = self.model.goal.keys[example]
             where = np.bincount(keys.places_in(frame), keys.weights[IN_PLACE] ** 2, len(where))
-        self.region = Region(box := _box(frame, where), frame.image, self.model.pictures[example], "goal")
+        self.region = Region(box := _box(frame, where), frame.image, self.model.pictures[example], "goal", wrong)
         return _WORDS[finding.sign].format(_place(box, frame))
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ...core.types import Array
 from ...perception.appearance.arm import Arm
-from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid
+from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, nearest
+from ...perception.images import unpack
 from ...perception.view import View
 from .evidence import Frame, Goal, KeyPatches, Reading, Sign, lacking, strongest
 
@@ -82,6 +84,28 @@ class AppearanceModel:
         """What the skill moves, as it lay at the start."""
         return strongest(self.start.keys)
 
+    def ending(self, last: Frame) -> Finding:
+        return weigh(self.goal.read(last), self.limits)
+
     def see(self, image: Array, first: Frame | None) -> Frame:
         """From a normalised image. Raises InputError without the pretrained weights."""
         return Frame(self.grid, self.arm, image, Patches.of(self.grid.describe(image)), first)
+
+
+def check_appearance(model: AppearanceModel) -> None:
+    """Raises ValueError or LookupError for a damaged model. It is run once on its own frames, which needs no weights."""
+    goal, steps = model.goal, [model.start, *model.sub_goals]
+    if not all(limit.tolerance > 0 for limit in [*(model.limits[sign] for sign in Sign), *(s.limit for s in steps)]):
+        raise ValueError("a tolerance is not positive")
+    if len({len(goal.starts), len(goal.ends), len(goal.keys), len(model.pictures)}) > 1 or not goal.ends:
+        raise ValueError("its goal does not have a start, an end and a picture for each demonstration")
+    if any(
+        len(step.keys) != len(step.pictures) or not set(step.after) <= set(range(i)) for i, step in enumerate(steps, -1)
+    ):
+        raise ValueError("a step lacks a picture, or comes after one that is not before it")
+    image = cv2.resize(unpack(model.view.picture), model.view.size)
+    first = Frame(model.grid, model.arm, image, goal.starts[0], None)
+    model.ending(Frame(model.grid, model.arm, image, goal.ends[0], first))
+    nearest(model.grid, first.patches[:1], model.ways)
+    for step in steps:
+        step.find(first)

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.types import Progress, silent
 from ...perception.interface import Scene
-from ..learning.objects import learn_objects
+from ..learning.monitor import learn_monitor
 from ..monitor import judge_run
 from ..runs import Run
 from ..verdicts import Outcome, Verdict
@@ -40,7 +40,7 @@ class Study(NamedTuple):
         return float(np.mean(cases)) if cases else np.nan
 
 
-def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress = silent) -> Study:
+def evaluate(scene: Scene | None, runs: Sequence[tuple[Run, bool]], progress: Progress = silent) -> Study:
     """`runs` come with whether they worked. With one teacher, runs are held out instead."""
     runs = sorted(runs, key=lambda pair: (not pair[1], pair[0].source))
     if (good := sum(worked for _, worked in runs)) < 3:
@@ -49,9 +49,7 @@ def evaluate(scene: Scene, runs: Sequence[tuple[Run, bool]], progress: Progress 
     groups = [run.info.teacher if by_teacher else str(i % min(good, MAX_FOLDS)) for i, (run, _) in enumerate(runs)]
     cases = []
     for held in progress(sorted(set(groups)), len(set(groups)), "evaluating"):
-        model, *_ = learn_objects(
-            scene, [run for (run, worked), group in zip(runs, groups) if worked and group != held]
-        )
+        model, _ = learn_monitor([run for (run, worked), group in zip(runs, groups) if worked and group != held], scene)
         for run, worked in (pair for pair, group in zip(runs, groups) if group == held):
             images = list(run.images)
             versions = {"success" if worked else "failure": images}
