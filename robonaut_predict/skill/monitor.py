@@ -64,6 +64,9 @@ class Monitor:
                 None if there is no image, which makes the verdict unknown.
             missing: why there is none.
         """
+        return self._add(image, missing, quickly=False)
+
+    def _add(self, image: Array | None, missing: str, quickly: bool) -> Score:
         self.image, problem = None, self._refusal or (missing if image is None else "")
         try:
             self.image = None if image is None else self.view.normalise(image).copy()
@@ -73,7 +76,9 @@ class Monitor:
         if problem or self.image is None:
             score = Score(number, 0, math.nan, f"keyframe {number}: {problem}")
         else:
-            scores = [judge.add(self.image) for judge in self._judges]
+            scores = [self.objects.add(self.image)] if self.objects else []
+            if judge := self.appearance:
+                scores.append(judge.pass_over() if quickly and judge.awaits_end else judge.add(self.image))
             reason = next((score.reason for score in scores if score.reason), "")
             score = Score(number, scores[0].step, max(score.deviation for score in scores), reason)
             self._rests.keyframe(self.image)
@@ -116,8 +121,9 @@ def judge_run(skill: Skill, run: Run | Iterable[Array | None]) -> Verdict:
 
 
 def replay(skill: Skill, run: Run) -> Monitor:
-    """A monitor that has been given all of a run's keyframes."""
+    """A monitor that has been given all of a run's keyframes. It spares the work on those that cannot change the
+    verdict, which are most."""
     monitor = Monitor(skill, run.info.target)
     for i, image in enumerate(run.images):
-        monitor.add(image, run.missing.get(i, NO_IMAGE))
+        monitor._add(image, run.missing.get(i, NO_IMAGE), quickly=i < len(run.images) - 1)
     return monitor

@@ -73,6 +73,16 @@ class AppearanceJudge:
         self.scores.append(Score(number, step, deviation, f"keyframe {number}, {reason}" if deviation > 1 else ""))
         return self.scores[-1]
 
+    @property
+    def awaits_end(self) -> bool:
+        """Whether only the last keyframe can still change the verdict."""
+        return bool(self._last) and all(self._passed)
+
+    def pass_over(self) -> Score:
+        """In place of `add`, for a keyframe that nobody wants the score of, while it `awaits_end`."""
+        self.scores.append(Score(len(self.scores) + 1, 2, 0.0, ""))
+        return self.scores[-1]
+
     def dropped(self, image: Array, resting: Array) -> str:
         """Between keyframes: why something among the `resting` pixels is wrong, or nothing."""
         if not self._last:
@@ -89,8 +99,11 @@ class AppearanceJudge:
             self.region = self._start_region if wrong is start else self.region
             return Verdict(Outcome.FAILURE, f"unlikely sequence at {wrong.reason}", wrong.keyframe, wrong.deviation)
         ending = self.model.ending(self._last)
-        missed = [best[0].deviation if best else PLAINLY_WRONG for best in self._best]
-        deviation, why = max(ending.deviation, start.deviation, *missed), self._explain(ending, self._last)
+        missed = [
+            0 if passed else best[0].deviation if best else PLAINLY_WRONG
+            for best, passed in zip(self._best, self._passed)
+        ]
+        deviation, why = max([ending.deviation, *missed]), self._explain(ending, self._last)
         if stopped:
             return Verdict(Outcome.UNKNOWN, f"the run was stopped after keyframe {last}", last, deviation)
         if not self.model.returns and ending.deviation <= 1 and self._last.change <= self.model.goal.least_change:
@@ -102,6 +115,10 @@ class AppearanceJudge:
             return Verdict(Outcome.FAILURE, f"goal not reached at keyframe {last}: {why}", last, deviation)
         return Verdict(Outcome.SUCCESS, f"all {last} keyframes fit, and the goal was reached", 0, deviation)
 
+    @property
+    def _passed(self) -> list[bool]:
+        return [bool(best and best[0].deviation <= 1) for best in self._best]
+
     def _start(self, frame: Frame) -> tuple[float, str]:
         model, finding = self.model, self.model.start.find(frame)
         where = self._show_step(model.start, finding, frame, "start")
@@ -112,8 +129,7 @@ class AppearanceJudge:
         return finding.deviation, f"what the demonstrations began with, {where}, is nowhere in sight"
 
     def _step(self, frame: Frame) -> int:
-        model, step = self.model, 2
-        passed = [bool(best and best[0].deviation <= 1) for best in self._best]
+        model, step, passed = self.model, 2, self._passed
         for i, sub_goal in enumerate(model.sub_goals):
             finding, best = sub_goal.find(frame), self._best[i]
             if all(passed[j] for j in sub_goal.after) and not (best and best[0].deviation <= finding.deviation):

@@ -93,7 +93,7 @@ class AppearanceModel:
 
 
 def check_appearance(model: AppearanceModel) -> None:
-    """Raises ValueError or LookupError for a damaged model. It is run once on its own frames, which needs no weights."""
+    """Raises ValueError or LookupError for a damaged model. It is run on its own frames, which needs no weights."""
     goal, steps = model.goal, [model.start, *model.sub_goals]
     if not all(limit.tolerance > 0 for limit in [*(model.limits[sign] for sign in Sign), *(s.limit for s in steps)]):
         raise ValueError("a tolerance is not positive")
