@@ -9,15 +9,15 @@ import numpy as np
 
 from ...core.errors import InputError, naming
 from ...core.types import Array, Progress, silent
-from ...perception.appearance.arm import learn_arm
+from ...perception.appearance.arm import Arm, learn_arm
 from ...perception.appearance.encoder import grid_for
 from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, nearest
 from ...perception.images import fit, thumbnail, working_size
 from ...perception.view import View, learn_view
-from ..monitoring.appearance_model import AppearanceModel, Finding, Step, weigh
-from ..monitoring.evidence import Frame, Reading, Sign, lacking, peak, strays, strongest
+from ..monitoring.appearance_model import AppearanceModel, Finding, Limit, Step, weigh
+from ..monitoring.evidence import Frame, Goal, Reading, Sign, lacking, peak, strays, strongest
 from ..runs import Run
-from .key_patches import fit_goal, start_keys, without
+from .key_patches import fit_goal, start_keys, way, without
 from .limits import goal_limits, start_limit, stray_limits, tightened
 from .sub_goals import find_arrival, find_sub_goals, hidden_at_end, shown_by
 from .unfinished import unfinished
@@ -47,67 +47,87 @@ class Learned(NamedTuple):
     """What the skill moves is hidden at its end, and the demonstrations do not agree on how it got there."""
 
 
+class _Ending(NamedTuple):
+    goal: Goal
+    kept: list[Run]
+    limits: dict[str, Limit]
+    successes: dict[Run, Finding]
+    failures: dict[Run, Finding]
+    idle: list[float]
+
+
 def learn_appearance(
     runs: Sequence[Run], failures: Sequence[Run] = (), view: View | None = None, progress: Progress = silent
 ) -> Learned:
-    """Raises InputError if the camera cannot tell the skill's end from its start, or the weights are missing."""
+    """Raises Indistinct if the camera cannot tell the skill's end from its start, and InputError without weights."""
     runs = sorted(runs, key=lambda run: [int(image.sum()) for image in _taken(run, 2)])  # their order must not matter
     size = working_size(_taken(runs[0], 2)[0])
     view = view or learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)])
     grid = PatchGrid(*grid_for(size))
-    images, patches = {}, {}
-    for i, run in progress(enumerate([*runs, *failures]), len(runs) + len(failures), "looking"):
-        images[run] = _normalised(view, run, MAX_FRAMES if i < min(len(runs), MAX_WHOLE) else 2)
-        patches[run] = [Patches.of(grid.describe(image)) for image in images[run]]
-    arm = learn_arm(grid, *([part[run] for run in runs[:MAX_WHOLE]] for part in (images, patches)))  # type: ignore[arg-type]
-    frames = {}
-    for run in images:
-        first = Frame(grid, arm, images[run][0], patches[run][0], None)
-        frames[run] = [first, *(Frame(grid, arm, *pair, first) for pair in zip(images[run][1:], patches[run][1:]))]
-
+    arm, frames = _look(view, grid, runs[:MAX_WHOLE], [*runs[MAX_WHOLE:], *failures], progress)
     left_out = unfinished({run: frames[run] for run in runs})
-    good = [run for run in runs if run not in left_out]
-    kept, wrong = (_most_different({run: frames[run][-1] for run in group}) for group in (good, failures))
-    ends, bad = [frames[run][-1] for run in kept], [frames[run][-1] for run in wrong]
-    whole = [frames[run] for run in runs[:MAX_WHOLE] if run in good]
+    good = {run: frames[run] for run in runs if run not in left_out}
+    ending = _learn_ending(good, {run: frames[run][-1] for run in failures})
 
-    goal, things = fit_goal(ends, bad), start_keys(ends)
-    others = [fit_goal(without(ends, i), bad) for i in range(len(ends))] if len(ends) > 1 else []
-    held = {run: other.read(end) for run, other, end in zip(kept, others, ends)}
-    held |= {run: goal.read(frames[run][-1]) for run in good if run not in kept}
-    starts = [other.read(end.first) for other, end in zip(others or [goal], ends)]
-    held_bad = {
-        run: fit_goal(ends, [f for f in bad if f is not frames[run][-1]]).read(frames[run][-1]) for run in wrong
-    }
-    limits = goal_limits(list(held.values()), starts)
-    untaught = {run: weigh(readings, limits) for run, readings in held_bad.items()}
-    for readings in held_bad.values():
-        limits = tightened(limits, list(held.values()), readings)
-
-    sub_goals, hidden = find_sub_goals(whole, strongest(things)), hidden_at_end(ends)
-    if arrival := hidden and find_arrival(whole, strongest(things)):
+    ends = [good[run][-1] for run in ending.kept]
+    keys, whole = start_keys(ends), [good[run] for run in runs[:MAX_WHOLE] if run in good]
+    sub_goals, hidden = find_sub_goals(whole, strongest(keys)), hidden_at_end(ends)
+    if hidden and (arrival := find_arrival(whole, strongest(keys))):
         sub_goals.append(arrival)
     for run in (run for run in runs[MAX_WHOLE:] if run in good and sub_goals):
-        seen = [
-            Frame(grid, arm, image, Patches.of(grid.describe(image)), None)
-            for image in _normalised(view, run, MAX_FRAMES)
-        ]
-        sub_goals = shown_by(sub_goals, seen)
-    idle = [weigh(start, limits).deviation for start in starts]
-    returns = bool(np.median(idle) <= 1)
+        images = _normalised(view, run, MAX_FRAMES)
+        sub_goals = shown_by(sub_goals, _frames(grid, arm, images, [Patches.of(grid.describe(own)) for own in images]))
+    returns = bool(np.median(ending.idle) <= 1)
     if returns and not sub_goals:
         raise Indistinct(
             "doing nothing would count as success: to the camera, the demonstrations end as they start. Leave out any "
             "that was cut short or failed, and check that the result is in view and large in the image"
         )
-    ways = [Patches.joined([frame.patches[frame.changed & ~frame.arm] for frame in run[1:-1]]) for run in whole]
-    limits |= stray_limits(_held_out_strays(whole, ways))
-    shares = [lacking(without(things, i), end.first)[ANYWHERE].value for i, end in enumerate(ends) if others]
-    start = Step(things, start_limit(shares), [thumbnail(end.first.image) for end in ends])
-    pictures = [thumbnail(end.image) for end in ends]
-    model = AppearanceModel(view, grid, arm, start, sub_goals, goal, pictures, Patches.joined(ways), limits, returns)
+    shares = [lacking(without(keys, i), end.first)[ANYWHERE].value for i, end in enumerate(ends) if len(ends) > 1]
+    start = Step(keys, start_limit(shares), [thumbnail(end.first.image) for end in ends])
+    limits, pictures = ending.limits | stray_limits(_held_out_strays(whole)), [thumbnail(end.image) for end in ends]
+    model = AppearanceModel(view, grid, arm, start, sub_goals, ending.goal, pictures, limits, returns)
+    unseen_end = hidden and not any(step.arrival for step in sub_goals)
+    return Learned(model, left_out, ending.successes, ending.failures, ending.idle, unseen_end)
+
+
+def _look(
+    view: View, grid: PatchGrid, whole: Sequence[Run], others: Sequence[Run], progress: Progress
+) -> tuple[Arm, dict[Run, list[Frame]]]:
+    """The arm is learned from the `whole` runs. Of the others, only the first and the last frame are looked at."""
+    images, patches = {}, {}
+    for run in progress([*whole, *others], len(whole) + len(others), "looking"):
+        images[run] = _normalised(view, run, MAX_FRAMES if run in whole else 2)
+        patches[run] = [Patches.of(grid.describe(image)) for image in images[run]]
+    arm = learn_arm(grid, [images[run] for run in whole], [patches[run] for run in whole])
+    return arm, {run: _frames(grid, arm, images[run], patches[run]) for run in images}
+
+
+def _frames(grid: PatchGrid, arm: Arm, images: list[Array], patches: list[Patches]) -> list[Frame]:
+    first = Frame(grid, arm, images[0], patches[0], None)
+    return [first, *(Frame(grid, arm, *pair, first) for pair in zip(images[1:], patches[1:]))]
+
+
+def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame]) -> _Ending:
+    """The goal, and its limits from each run judged by the others."""
+    kept, wrong = _most_different({run: frames[-1] for run, frames in runs.items()}), _most_different(failures)
+    ends, ways, bad = (
+        [runs[run][-1] for run in kept],
+        [way(runs[run]) for run in kept],
+        [failures[run] for run in wrong],
+    )
+    goal = fit_goal(ends, ways, bad)
+    others = [fit_goal(without(ends, i), without(ways, i), bad) for i in range(len(ends)) if len(ends) > 1]
+    held = {run: other.read(end) for run, other, end in zip(kept, others, ends)}
+    held |= {run: goal.read(frames[-1]) for run, frames in runs.items() if run not in kept}
+    starts = [other.read(end.first) for other, end in zip(others or [goal], ends)]
+    limits = goal_limits(list(held.values()), starts)
+    untaught = {run: fit_goal(ends, ways, without(bad, i)).read(bad[i]) for i, run in enumerate(wrong)}
+    findings = {run: weigh(readings, limits) for run, readings in untaught.items()}
+    for readings in [*untaught.values(), *map(goal.read, failures.values())]:
+        limits = tightened(limits, list(held.values()), readings)
     successes = {run: weigh(readings, limits) for run, readings in held.items()}
-    return Learned(model, left_out, successes, untaught, idle, hidden and not arrival)
+    return _Ending(goal, kept, limits, successes, findings, [weigh(start, limits).deviation for start in starts])
 
 
 def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Array]:
@@ -144,10 +164,10 @@ def _most_different(lasts: dict[Run, Frame]) -> list[Run]:
     return [runs[i] for i in sorted(chosen)]
 
 
-def _held_out_strays(runs: list[list[Frame]], ways: list[Patches]) -> list[dict[Sign, Reading]]:
-    readings = []
+def _held_out_strays(runs: list[list[Frame]]) -> list[dict[Sign, Reading]]:
+    readings, ways = [], list(map(way, runs))
     for i, run in enumerate(runs if len(runs) > 1 else ()):
         ends = [other[-1] for other in without(runs, i)]
-        taught = strongest(start_keys(ends)), fit_goal(ends, []), Patches.joined(without(ways, i))
-        readings += [strays(frame, frame.changed, *taught) for frame in run[1:]]
+        things, goal = strongest(start_keys(ends)), fit_goal(ends, without(ways, i))
+        readings += [strays(frame, frame.changed, things, goal) for frame in run[1:]]
     return readings

@@ -51,17 +51,30 @@ def start_keys(ends: Sequence[Frame]) -> list[KeyPatches]:
     ]
 
 
-def fit_goal(ends: Sequence[Frame], failures: Sequence[Frame]) -> Goal:
-    """From the last frames of the demonstrations, and of failed runs."""
+def fit_goal(ends: Sequence[Frame], ways: Sequence[Patches] = (), failures: Sequence[Frame] = ()) -> Goal:
+    """From the last frames of the demonstrations, their `way`s, and the last frames of failed runs."""
     starts, lasts = [end.first.patches for end in ends], [end.patches for end in ends]
     keys = [key_patches(end.patches, end.changed & ~end.arm, end.to(starts), to_others(end, ends)) for end in ends]
     least_change = LEAST_CHANGE * min(end.change for end in ends)
-    goal = Goal(starts, lasts, [failure.patches for failure in failures], keys, 0.0, least_change)
+    before = Patches.joined([end.first.patches[end.changed & ~end.arm & ~end.first.arm] for end in ends])
+    wrong = Patches.joined([last.patches[last.changed & ~last.arm] for last in failures])
+    goal = Goal(starts, lasts, before, Patches.joined(ways), wrong, keys, 0.0, least_change)
     amounts = [
         replace(goal, starts=without(starts, i) or starts, ends=without(lasts, i) or lasts).taken_away(end)
         for i, end in enumerate(ends)
     ]
     return replace(goal, removed=float(np.mean(amounts)))
+
+
+def way(run: Sequence[Frame]) -> Patches:
+    """What lay where between a run's start and end, the arm aside. What stayed as it was is taken once."""
+    latest, parts = run[0].patches.vectors, []
+    for frame in run[1:-1]:
+        vectors = frame.patches.vectors
+        new = frame.changed & ~frame.arm & (np.square(vectors - latest).sum(1) / 2 > NOISE)
+        latest[new] = vectors[new]
+        parts.append(frame.patches[new])
+    return Patches.joined(parts)
 
 
 def without(items: Sequence[T], index: int) -> list[T]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..monitoring.appearance_model import Limit
+from ..monitoring.appearance_model import Limit, weigh
 from ..monitoring.evidence import Reading, Sign
 
 Readings = Mapping[Sign, Reading]
@@ -30,11 +30,12 @@ class _Rule(NamedTuple):
 
 
 RULES = {
-    Sign.LEFT_OVER: _Rule(0.005, 0, 0, 0.24, Sign.LEFT_OVER, 0.04),
+    Sign.LEFT_OVER: _Rule(0.012, 0, 0, 0.22, Sign.LEFT_OVER, 0.04),
     Sign.MISSING: _Rule(0.065, 0.6, 0.75, 0.25, Sign.MISSING, 0.4),
     Sign.MISPLACED: _Rule(0.05, 0.15, 0.5, 0.55, Sign.MISPLACED, 0.4),
-    Sign.STRANGE: _Rule(0.016, 0.45, 0.6, 0.05, Sign.LEFT_OVER, 0.1),
-    Sign.HELD: _Rule(0.4, 0, 1, 0, Sign.HELD, 0.1),
+    Sign.STRANGE: _Rule(0.02, 0.4, 0.75, 0.035, Sign.LEFT_OVER, 0.1),
+    Sign.LIKE_FAILURE: _Rule(0.08, 1, 1, 0, Sign.LIKE_FAILURE, 0.03),
+    Sign.HELD: _Rule(0.45, 0, 1, 0, Sign.HELD, 0.1),
 }
 """Fitted once, on public, drawn and simulated tasks together; docs/results.md has the figures with tasks held out."""
 
@@ -52,15 +53,17 @@ def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[st
     return limits
 
 
-def tightened(limits: dict[str, Limit], ends: Sequence[Readings], failure: Readings) -> dict[str, Limit]:
-    """For a held-out failure that would pass: the sign that best tells it from the held-out ends gets its limit
+def tightened(limits: dict[str, Limit], ends: Sequence[Readings], failure: dict[Sign, Reading]) -> dict[str, Limit]:
+    """For a failure that would pass, or nearly: the sign that best tells it from the held-out ends gets its limit
     between them."""
+    if weigh(failure, limits).deviation > 1.3:
+        return limits
     highest = {sign: max([limits[sign].usual, *(end[sign].value for end in ends)]) for sign in failure}
     sign = max(failure, key=lambda sign: (failure[sign].value - highest[sign]) / limits[sign].tolerance)
     old, between = limits[sign], (highest[sign] + 2 * failure[sign].value) / 3
     if failure[sign].value <= highest[sign]:
         return limits
-    return limits | {sign: Limit(old.usual, float(np.clip(between - old.usual, old.tolerance / 2, old.tolerance)))}
+    return limits | {sign: Limit(old.usual, float(np.clip(between - old.usual, old.tolerance / 3, old.tolerance)))}
 
 
 def stray_limits(frames: Sequence[Readings]) -> dict[str, Limit]:

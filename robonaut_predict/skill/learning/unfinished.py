@@ -21,7 +21,7 @@ def unfinished(runs: dict[Run, list[Frame]]) -> dict[Run, str]:
 
 class _Judge:
     def __init__(self, frames: Sequence[Frame]) -> None:
-        self.end, self._keys = frames[-1], fit_goal(frames[-1:], []).keys
+        self.end, self._keys = frames[-1], fit_goal(frames[-1:]).keys
         earlier = [frame.patches[frame.changed] for frame in frames[1:-1] if self._lacks_goal(frame)]
         self._before = [Patches.joined([frames[0].patches, *earlier])]
 

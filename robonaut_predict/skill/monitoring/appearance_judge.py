@@ -26,6 +26,7 @@ _WORDS = {
     Sign.MISPLACED: "what the demonstrations ended with, {}, is not there",
     Sign.STRANGE: "something has changed {}, in a way that no demonstration shows",
     Sign.HELD: "the arm still touches or hides the result {}, where the demonstrations let go",
+    Sign.LIKE_FAILURE: "the scene {} looks as it does in a run that was taught as a failure",
     Sign.DROPPED: _STRAY,
     Sign.OUT_OF_PLACE: _STRAY,
 }
@@ -142,7 +143,7 @@ class AppearanceJudge:
 
     def _stray(self, frame: Frame, where: Array) -> Finding:
         model = self.model
-        return weigh(strays(frame, where, model.things, model.goal, model.ways), model.limits)
+        return weigh(strays(frame, where, model.things, model.goal), model.limits)
 
     def _missed(self, deviations: list[float]) -> str:
         i = next(i for i, deviation in enumerate(deviations) if deviation > 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.types import Array
 from ...perception.appearance.arm import Arm
-from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, nearest
+from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid
 from ...perception.images import unpack
 from ...perception.view import View
 from .evidence import Frame, Goal, KeyPatches, Reading, Sign, lacking, strongest
@@ -72,8 +72,6 @@ class AppearanceModel:
     goal: Goal
     pictures: list[bytes] = field(repr=False)
     """Of each of the goal's ends, as small JPEGs."""
-    ways: Patches = field(repr=False)
-    """What lay where, between the demonstrations' starts and ends."""
     limits: dict[str, Limit]
     """By sign."""
     returns: bool = False
@@ -106,6 +104,5 @@ def check_appearance(model: AppearanceModel) -> None:
     image = cv2.resize(unpack(model.view.picture), model.view.size)
     first = Frame(model.grid, model.arm, image, goal.starts[0], None)
     model.ending(Frame(model.grid, model.arm, image, goal.ends[0], first))
-    nearest(model.grid, first.patches[:1], model.ways)
     for step in steps:
         step.find(first)

@@ -17,13 +17,14 @@ ALIKE = 0.3
 
 
 class Sign(TextEnum):
-    """A sign that a run went wrong. The first five are read at its end, and the last two on the way."""
+    """A sign that a run went wrong. The first six are read at its end, and the last two on the way."""
 
     LEFT_OVER = "left over"
     MISSING = "missing"
     MISPLACED = "misplaced"
     STRANGE = "strange"
     HELD = "held"
+    LIKE_FAILURE = "like a failure"
     DROPPED = "dropped"
     OUT_OF_PLACE = "out of place"
 
@@ -118,7 +119,7 @@ def best(readings: Sequence[Reading]) -> Reading:
     return readings[example]._replace(example=example)
 
 
-def strays(frame: Frame, where: Array, things: Patches, goal: Goal, ways: Patches) -> dict[Sign, Reading]:
+def strays(frame: Frame, where: Array, things: Patches, goal: Goal) -> dict[Sign, Reading]:
     """Something that the skill moves has come to lie `where`, away from the arm, and no demonstration left it so.
 
     It is DROPPED if it looks more like a start than like any end, and OUT_OF_PLACE if no end has it at that place.
@@ -129,7 +130,7 @@ def strays(frame: Frame, where: Array, things: Patches, goal: Goal, ways: Patche
     if not len(patches):
         return dict.fromkeys((Sign.DROPPED, Sign.OUT_OF_PLACE), Reading(0.0, np.zeros(len(where))))
     start, end = (np.min([nearest(grid, patches, own) for own in frames], 0) for frames in (goal.starts, goal.ends))
-    unexplained = (np.minimum(end, nearest(grid, patches, ways)[IN_PLACE]) - thing).clip(0)
+    unexplained = (np.minimum(end, nearest(grid, patches, goal.ways)[IN_PLACE]) - thing).clip(0)
     maps = [grid.pooled(row * (thing <= start[ANYWHERE] + 0.02), 1, patches.cells) for row in unexplained]
     return {sign: Reading(float(part.max()), part) for sign, part in zip((Sign.DROPPED, Sign.OUT_OF_PLACE), maps)}
 
@@ -140,8 +141,12 @@ class Goal:
 
     starts: list[Patches]
     ends: list[Patches]
-    failures: list[Patches]
-    """The last frames of runs that must not pass."""
+    before: Patches
+    """What the demonstrations changed, as it was at their starts."""
+    ways: Patches
+    """What lay where, between their starts and ends."""
+    failures: Patches
+    """What the runs that must not pass had changed by their ends."""
     keys: list[KeyPatches]
     """For each end."""
     removed: float
@@ -158,6 +163,7 @@ class Goal:
             Sign.MISSING: missing,
             Sign.MISPLACED: misplaced,
             Sign.STRANGE: self._strange(last)._replace(example=misplaced.example),
+            Sign.LIKE_FAILURE: self._like_failure(last)._replace(example=misplaced.example),
             Sign.HELD: self.keys[misplaced.example].under_arm(last)._replace(example=misplaced.example),
         }
 
@@ -168,10 +174,14 @@ class Goal:
         return float((like_start * (last.changed & ~first.arm & ~last.arm)).sum())
 
     def _left_over(self, last: Frame) -> Reading:
-        """The few patches that look most like a start or a failure, and least like an end."""
-        before = last.to([*self.starts, *self.failures])
+        """The few patches that look most like a start, and least like an end."""
+        before = last.to([self.before])
         spare = ~last.changed & (self.taken_away(last) > self.enough * self.removed)
         where = (last.to(self.ends)[ANYWHERE] - np.where(spare, before[IN_PLACE], before[ANYWHERE])) * ~last.arm
+        return Reading(peak(where), where)
+
+    def _like_failure(self, last: Frame) -> Reading:
+        where = (last.to(self.ends)[ANYWHERE] - last.to([self.failures])[ANYWHERE]).clip(0) * (last.changed & ~last.arm)
         return Reading(peak(where), where)
 
     def _strange(self, last: Frame) -> Reading:
