@@ -17,7 +17,7 @@ def expectations(learned: Learned) -> list[str]:
         notes.append("The view has too few steady corners to notice a moved camera. Stick some markers on the table.")
     if learned.unseen_end:
         notes.append(
-            "What the skill moves seems hidden at the end, and the demonstrations do not show alike how it got there, so "
+            "What the skill moves seems hidden at the end, and the demonstrations differ in how it got there, so "
             "losing it on the way may pass. Take a keyframe just before it goes out of sight, or point at it."
         )
     return [*notes, _held_out(learned), f"What would help most: {_next_example(learned)}."]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,13 +13,23 @@ from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches
 from ..monitoring.evidence import Frame, Goal, KeyPatches
 
 T = TypeVar("T")
-MAX_KEYS = 96
+MAX_KEYS = 128
+MAX_ARM_PATCHES = 200
+"""Of each demonstration."""
 NOISE = 0.1
 """About the distance between two frames' patches of one thing."""
 UNSHARED = 0.22
 """The weight of what no other demonstration shows. It may be another valid ending."""
 LEAST_CHANGE = 0.25
 """A run must change the scene by this share of what the demonstration that changed least did."""
+
+
+class Way(NamedTuple):
+    """What a run showed between its start and its end."""
+
+    scene: Patches
+    """What stayed as it was is taken once."""
+    arm: Patches
 
 
 def key_patches(patches: Patches, allowed: Array | bool, absent: Array, present: Array) -> KeyPatches:
@@ -51,14 +61,17 @@ def start_keys(ends: Sequence[Frame]) -> list[KeyPatches]:
     ]
 
 
-def fit_goal(ends: Sequence[Frame], ways: Sequence[Patches] = (), failures: Sequence[Frame] = ()) -> Goal:
+def fit_goal(ends: Sequence[Frame], ways: Sequence[Way] = (), failures: Sequence[Frame] = ()) -> Goal:
     """From the last frames of the demonstrations, their `way`s, and the last frames of failed runs."""
     starts, lasts = [end.first.patches for end in ends], [end.patches for end in ends]
-    keys = [key_patches(end.patches, end.changed & ~end.arm, end.to(starts), to_others(end, ends)) for end in ends]
+    # What the arm has uncovered mostly says that the arm has left.
+    counts = [(end.changed & ~end.arm) * np.where(end.first.arm, 0.3, 1) for end in ends]
+    keys = [key_patches(end.patches, own, end.to(starts), to_others(end, ends)) for end, own in zip(ends, counts)]
     least_change = LEAST_CHANGE * min(end.change for end in ends)
     before = Patches.joined([end.first.patches[end.changed & ~end.arm & ~end.first.arm] for end in ends])
     wrong = Patches.joined([last.patches[last.changed & ~last.arm] for last in failures])
-    goal = Goal(starts, lasts, before, Patches.joined(ways), wrong, keys, 0.0, least_change)
+    scene, arm = Patches.joined([own.scene for own in ways]), Patches.joined([own.arm for own in ways])
+    goal = Goal(starts, lasts, before, scene, arm, wrong, keys, 0.0, least_change)
     amounts = [
         replace(goal, starts=without(starts, i) or starts, ends=without(lasts, i) or lasts).taken_away(end)
         for i, end in enumerate(ends)
@@ -66,15 +79,15 @@ def fit_goal(ends: Sequence[Frame], ways: Sequence[Patches] = (), failures: Sequ
     return replace(goal, removed=float(np.mean(amounts)))
 
 
-def way(run: Sequence[Frame]) -> Patches:
-    """What lay where between a run's start and end, the arm aside. What stayed as it was is taken once."""
+def way(run: Sequence[Frame]) -> Way:
     latest, parts = run[0].patches.vectors, []
     for frame in run[1:-1]:
         vectors = frame.patches.vectors
         new = frame.changed & ~frame.arm & (np.square(vectors - latest).sum(1) / 2 > NOISE)
         latest[new] = vectors[new]
         parts.append(frame.patches[new])
-    return Patches.joined(parts)
+    arm = Patches.joined([frame.patches[frame.arm] for frame in run[1:-1]])
+    return Way(Patches.joined(parts), arm[:: len(arm) // MAX_ARM_PATCHES + 1])
 
 
 def without(items: Sequence[T], index: int) -> list[T]:

@@ -34,7 +34,7 @@ RULES = {
     Sign.MISSING: _Rule(0.065, 0.6, 0.75, 0.25, Sign.MISSING, 0.4),
     Sign.MISPLACED: _Rule(0.05, 0.15, 0.5, 0.55, Sign.MISPLACED, 0.4),
     Sign.STRANGE: _Rule(0.02, 0.4, 0.75, 0.035, Sign.LEFT_OVER, 0.1),
-    Sign.LIKE_FAILURE: _Rule(0.08, 1, 1, 0, Sign.LIKE_FAILURE, 0.03),
+    Sign.LIKE_FAILURE: _Rule(0.18, 1, 1, 0, Sign.LIKE_FAILURE, 0.03),
     Sign.HELD: _Rule(0.45, 0, 1, 0, Sign.HELD, 0.1),
 }
 """Fitted once, on public, drawn and simulated tasks together; docs/results.md has the figures with tasks held out."""

@@ -145,6 +145,8 @@ class Goal:
     """What the demonstrations changed, as it was at their starts."""
     ways: Patches
     """What lay where, between their starts and ends."""
+    arm: Patches
+    """A sample of the arm's patches. What looks like them is not strange, even if the arm's mask has missed it."""
     failures: Patches
     """What the runs that must not pass had changed by their ends."""
     keys: list[KeyPatches]
@@ -186,6 +188,6 @@ class Goal:
 
     def _strange(self, last: Frame) -> Reading:
         """What has appeared during the run, and is like nothing in any end, such as a spill."""
-        unlike = last.to([*self.ends, last.first.patches])[ANYWHERE]
+        unlike = last.to([*self.ends, self.arm, last.first.patches])[ANYWHERE]
         where = last.grid.pooled(unlike * (last.changed & last.clear), 1)
         return Reading(float(where.max()), where)
