@@ -28,6 +28,8 @@ class BlobConstants:
     max_size: float = 1.15
     max_length: float = 1.25
     """Pieces are joined while together they are within these multiples of the object's size and length."""
+    unchanged: float = 15.0
+    """Grey levels within which a pixel shows the same thing as before."""
     merged: float = 1.25
     """A patch over this multiple of the object's size may be two things that touch."""
 

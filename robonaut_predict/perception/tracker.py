@@ -47,28 +47,34 @@ class BlobTracker:
     def __init__(self, looks: Sequence[Look], constants: BlobConstants) -> None:
         self._looks, self._constants = looks, constants
         self._free = [look.free for look in looks]
+        self._images: tuple[Array, ...] = ()
         self._first: dict[int, Blob] = {}
         self._last: dict[int, Blob] = {}
+        self._last_whole: dict[int, Blob] = {}
 
-    def follow(self, masks: Sequence[Array]) -> list[Sighting | None]:
-        """Takes a mask of what looks like each object. None is a hidden object."""
+    def follow(self, image: Array, masks: Sequence[Array]) -> list[Sighting | None]:
+        """Takes a mask of what looks like each object in an image. None is a hidden object."""
+        self._images = (self._images[0] if self._images else image.copy(), image)
         masks = [mask & free for mask, free in zip(masks, self._free)]
         found = share_out(masks, self._choose, self._constants)
         new = [i for i in found if i not in self._first]
         _sort_twins(found, masks, {i: self._looks[i].starts.mean(0) for i in new})
         self._free = [free & ~_clutter(i, found, masks) if i in new else free for i, free in enumerate(self._free)]
         self._first, self._last = found | self._first, self._last | found
+        self._last_whole = self._last_whole | {
+            i: blob for i, blob in found.items() if 0.93 < blob.size / self._looks[i].size < self._constants.max_size
+        }
         return [self._sighting(i, found, masks) if i in found else None for i in range(len(masks))]
 
     def _choose(self, i: int, mask: Array, blobs: list[Blob]) -> tuple[float, Blob] | None:
         """The blob most like the object and nearest to where it was, with the pieces that belong to it."""
         look, constants, last = self._looks[i], self._constants, self._last.get(i)
         places = look.starts if last is None else np.array([last.place, self._first[i].place])
-        blobs = [_without_neighbour(blob, last, look, mask, constants) for blob in blobs]
+        blobs = [_without_neighbour(blob, self._last_whole.get(i), mask, constants) for blob in blobs]
         fitting = [
             (abs(np.log(blob.size / look.size)) + _distance(blob, places, mask), blob)
             for blob in blobs
-            if blob.size > constants.min_seen * look.size
+            if blob.size > constants.min_seen * look.size and not (last and self._was_there_all_along(blob, mask))
         ]
         if not fitting:
             return None
@@ -79,6 +85,13 @@ class BlobTracker:
                 if joined.size < constants.max_size * look.size and joined.length < constants.max_length * look.length:
                     best = joined
         return cost, best
+
+    def _was_there_all_along(self, blob: Blob, mask: Array) -> bool:
+        """Whether most of it looks as in the run's first image, where no object lay."""
+        if any(first.covers(blob.place) for first in self._first.values()):
+            return False
+        change = cv2.absdiff(*(blob.crop(image)[0] for image in self._images)).max(2)
+        return bool((change[np.bitwise_and(*blob.crop(mask)) > 0] < self._constants.unchanged).mean() > 0.7)
 
     def _sighting(self, i: int, found: Mapping[int, Blob], masks: Sequence[Array]) -> Sighting:
         blob, rest = found[i], _rest(i, found, masks) & self._free[i]
@@ -118,10 +131,13 @@ def _distance(blob: Blob, places: Array, mask: Array) -> float:
     return float(2 * np.linalg.norm(places - blob.place, axis=1).min() / mask.shape[1])
 
 
-def _without_neighbour(blob: Blob, last: Blob | None, look: Look, mask: Array, constants: BlobConstants) -> Blob:
+def _without_neighbour(blob: Blob, before: Blob | None, mask: Array, constants: BlobConstants) -> Blob:
     """If something like the object has come to lie against it, the object is the part that was there before."""
-    if last and blob.size > constants.merged * max(look.size, last.size) and blob.covers(last.place):
-        return last if last.size > 0.9 * look.size and last.seen(mask)[1] > 0.95 * look.seen_size else blob
+    if before and blob.size > constants.merged * before.size and blob.covers(before.place):
+        still_there = before.seen(mask)[1] > 0.85 * before.size
+        # Something that has grown on all sides, as a pool does, has no neighbour.
+        if still_there and np.linalg.norm(blob.place - before.place) > 0.25 * before.size:
+            return before
     return blob
 
 

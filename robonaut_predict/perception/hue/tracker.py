@@ -69,7 +69,7 @@ class HueTracker(BlobTracker):
         return [
             seen
             and seen._replace(hue_error=(_mean_hue(Blob(seen.outline), hsv, mask) - colour.middle + 180) % 360 - 180)
-            for seen, colour, mask in zip(self.follow(masks), colours, masks)
+            for seen, colour, mask in zip(self.follow(image, masks), colours, masks)
         ]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.types import Array
 from ..monitoring.constraints import (
     MAX_SLACK_SIZE,
+    POSITION_SLACK,
     SIGMAS,
     Constraint,
     Cover,
@@ -88,10 +89,10 @@ def let_go(index: FeatureIndex, ends: Array) -> Array:
     return (ends[:, touches, 0] < slack(index)[touches]).all(0)
 
 
-def in_one_piece(index: FeatureIndex, ends: Array) -> Array:
-    """For each object, whether every demonstration ended with nothing new that looks like it."""
+def in_one_piece(index: FeatureIndex, frames: Array) -> Array:
+    """For each object, whether each of these keyframes shows it, and nothing new that looks like it."""
     spills = index.of(Kind.SPILLED)
-    return (ends[:, spills, 0] < slack(index)[spills] / 2).all(0)
+    return (frames[:, spills, 0] < slack(index)[spills] / 2).all(0)
 
 
 def changed_objects(index: FeatureIndex, traces: Sequence[Trace]) -> Array:
@@ -109,8 +110,8 @@ def sight_at_goal(index: FeatureIndex, ends: Array) -> list[Sight]:
 def anywhere_inside(index: FeatureIndex, goal: Constraint, ends: Array, changed: Array) -> Constraint:
     """An object that every demonstration put inside a larger one may lie anywhere in it.
 
-    It may stick out by a tenth of its size, for the outlines' noise. But on a tray with over three tolerances of room
-    around it, the demonstrations chose a place, and that holds.
+    It may stick out by a tenth of its size, for the outlines' noise, and may shove its container a little. But on a tray
+    with over 3.5 tolerances of room around it, the demonstrations chose a place, and that holds.
     """
     mean, tolerances, binds = goal.mean.copy(), goal.tolerance.copy(), np.array(goal.binds)
     for feature in np.flatnonzero(index.of(Kind.OVERHANG)):
@@ -119,8 +120,10 @@ def anywhere_inside(index: FeatureIndex, goal: Constraint, ends: Array, changed:
         positions = index.measures[inner] & index.is_position
         scatter = np.hypot(slack(index), SIGMAS * moments(ends)[1])[positions].min()
         room = (index.sizes[outer] - index.sizes[inner]) / 2
-        if changed[inner] and worst <= margin and index.sizes[inner] / 4 < room < 3 * scatter:
+        if changed[inner] and worst <= margin and index.sizes[inner] / 4 < room < 3.5 * scatter:
             binds[positions] = False
+            shoved = index.measures[outer] & index.is_position
+            tolerances[shoved] = np.maximum(tolerances[shoved], POSITION_SLACK * index.sizes[outer])
             binds[feature], mean[feature], tolerances[feature] = True, 0, margin + max(worst + margin, 0)
     return replace(goal, mean=mean, tolerance=tolerances, binds=binds.tolist())
 

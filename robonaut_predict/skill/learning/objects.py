@@ -18,7 +18,7 @@ from ..monitoring.sequence import SequenceTest
 from ..runs import Run
 from ..verdicts import Verdict
 from .goals import Trace
-from .reliability import trust_by_size, trusting, warned_about, without_untrusted
+from .reliability import Trust, trust_in, trusting, warned_about, without_untrusted
 from .screening import find_endings, wrong_endings
 from .states import fit_states
 
@@ -51,29 +51,29 @@ def learn_objects(scene: Scene, runs: Sequence[Run]) -> tuple[ObjectModel, list[
         except InputError as error:
             raise InputError(f"{run.source}: {error}") from error
     index = FeatureIndex(perception)
-    trust = trust_by_size(index, traces) if scene.with_appearance else None
-    screened = [without_untrusted(index, trace, trust) for trace in traces] if trust else traces
-    wrong = {runs[i]: why for i, why in wrong_endings(index, screened).items()}
+    trust = trust_in(index, traces)
+    screened = [without_untrusted(index, trace, trust) for trace in traces] if scene.with_appearance else traces
+    endings = find_endings(index, screened)
+    wrong = {runs[i]: why for i, why in wrong_endings(index, screened, endings).items()}
     if not wrong:
-        model = fit_states(perception, traces, find_endings(index, screened), images)
-        if not trust and _doing_nothing_succeeds(model, traces):
+        model = fit_states(perception, traces, endings, images)
+        if not scene.with_appearance and _doing_nothing_succeeds(model, traces):
             wrong = {runs[_spoiling_run(perception, traces)]: "with it, doing nothing would count as success"}
     if wrong:
         model, notes, more = learn_objects(scene, [run for run in runs if run not in wrong])
         return model, notes, wrong | more
-    endings = find_endings(index, screened)
     held_out = _held_out(model, traces, endings)
-    if not trust:
-        verdicts = list(map(judge, held_out, traces))
-        return model, _agreement(verdicts, endings, [run.source for run in runs]) + _advice(model), {}
-    warned = [warned_about(trusting(other, trust), trace) for other, trace in zip(held_out, traces)]
-    model = trusting(model, trust._replace(on_the_way=trust.on_the_way & ~np.any(warned, 0)))
-    notes = [
-        f"{name} could not be followed well enough in the demonstrations, so only the scene's appearance judges it. "
-        "Check its outline in the preview of `skill scene`."
-        for name, followed in zip(index.names, trust.place)
-        if not followed
-    ]
+    if scene.with_appearance:
+        warned = [warned_about(trusting(other, trust), trace) for other, trace in zip(held_out, traces)]
+        model = trusting(model, trust, np.any(warned, 0))
+        notes = [
+            f"{name} could not be followed well enough in the demonstrations, so only the scene's appearance judges "
+            "it. Check its outline in the preview of `skill scene`."
+            for name, level in zip(index.names, trust)
+            if level < Trust.COVERED
+        ]
+    else:
+        notes = _agreement(list(map(judge, held_out, traces)), endings, [run.source for run in runs])
     return model, notes + _advice(model), {}
 
 

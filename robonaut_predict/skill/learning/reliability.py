@@ -8,44 +8,60 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from enum import IntEnum
 
 import numpy as np
 
 from ...core.types import Array
-from ..monitoring.constraints import Constraint, Sight
+from ..monitoring.constraints import Constraint, Cover, Sight, moments
 from ..monitoring.features import FeatureIndex, Kind
 from ..monitoring.object_model import Goal, ObjectModel, Role
 from ..monitoring.sequence import SequenceTest
-from .goals import Trace, changed_objects
+from .goals import Trace, in_one_piece
 
-FOLLOWED, OUTLINED = 0.15, 0.03
-"""The standard deviations of an object's size, as shares of it, under which its place and its outline are trusted."""
-
-
-class Trust(NamedTuple):
-    """Each is a boolean for each object."""
-
-    start: Array
-    """Whether other objects' places may be held against where it started."""
-    place: Array
-    outline: Array
-    on_the_way: Array
+STEADY, EXACT = 0.15, 0.03
+"""Standard deviations of an object's size, as shares of it."""
+MOSTLY_COVERED = 0.75
+"""An object's size at the end, as a share of its whole size."""
 
 
-def trust_by_size(index: FeatureIndex, traces: Sequence[Trace]) -> Trust:
-    """An object must look alike in all first keyframes, and in all last ones.
+class Trust(IntEnum):
+    """What binds of an object. Each level adds to those before it."""
 
-    Being hidden in all last ones is alike too. But if it is covered where it stands, what covers it is easily taken for
-    it, so then it must be one whose outline is trusted.
-    """
+    NOTHING = 0
+    START = 1
+    """Other objects' places may be held against where it started."""
+    COVERED = 2
+    """If the demonstrations covered it, it must be covered."""
+    ROUGH_PLACE = 3
+    """It must end near its place, or have been seen there last."""
+    PLACE = 4
+    OUTLINE = 5
+    SPILLS = 6
+    """Nothing else ever looked like it, as shadows and the arm look like a grey object."""
+
+
+def trust_in(index: FeatureIndex, traces: Sequence[Trace]) -> Array:
+    """Each object's Trust, from how alike it looks in all first keyframes and in all last ones."""
     sizes = np.array([trace.frames[[0, -1]][:, index.is_size, 0] for trace in traces])
     hidden, sizes = np.isnan(sizes), np.nan_to_num(sizes)
     spread = sizes.std(0, ddof=int(len(traces) > 1)) / np.maximum(sizes.mean(0), 1)
     spread[(hidden != hidden[0]).any(0) | hidden.all((0, 1))] = np.inf
-    covered = hidden[:, 1].all(0) & ~changed_objects(index, traces)
-    place = spread.max(0) < np.where(covered, OUTLINED, FOLLOWED)
-    return Trust(spread[0] < FOLLOWED, place, spread.max(0) < OUTLINED, place)
+    last_seen = np.array([trace.last_seen for trace in traces])
+    mean, scatter = moments(last_seen)
+    references = index.measures & index.of(Kind.PLACE, Kind.TRAVEL) & ~np.isnan(mean[:, 0])
+    agreed = np.where(references, scatter, np.inf).min(1) < index.sizes / 2
+    shows = sizes[:, 1].mean(0) > MOSTLY_COVERED * index.sizes
+    # An object that stays is often covered by another, which is then easily taken for it.
+    moved = index.travelled(last_seen).min(0) > 0.25
+    placed = np.where(moved, (spread[1] < STEADY) & (shows | hidden[:, 1].all(0)), (spread[1] < EXACT) & shows)
+    exact = placed & (spread.max(0) < EXACT)
+    alone = in_one_piece(index, np.nan_to_num(np.concatenate([trace.frames for trace in traces])))
+    return np.select(
+        [spread[0] >= STEADY, exact & alone, exact, placed, ~moved & ~shows, agreed],
+        [Trust.NOTHING, Trust.SPILLS, Trust.OUTLINE, Trust.PLACE, Trust.COVERED, Trust.ROUGH_PLACE],
+        Trust.START,
+    )
 
 
 def warned_about(model: ObjectModel, trace: Trace) -> Array:
@@ -57,50 +73,78 @@ def warned_about(model: ObjectModel, trace: Trace) -> Array:
     return warned
 
 
-def without_untrusted(index: FeatureIndex, trace: Trace, trust: Trust) -> Trace:
-    """As if the objects that cannot be followed were always alike, so that they set no demonstration apart.
+def without_untrusted(index: FeatureIndex, trace: Trace, trust: Array) -> Trace:
+    """As if the objects whose place is not trusted were always alike, so that they set no demonstration apart.
 
     The others' relations to them are unknown.
     """
-    unused = ~_positions(index, trust.place, trust.start)
-    alike = np.where(index.is_position & index.about(trust.place), np.nan, index.scale * ~index.is_position)[
-        :, None
-    ] * [1, 0]
-    alike[index.of(Kind.OVERHANG)] = np.nan
-    return Trace(*(np.where(unused[:, None], alike, part) for part in trace))
+    placed = trust >= Trust.PLACE
+    unknown = index.of(Kind.OVERHANG) | (index.is_position & index.about(placed))
+    alike = np.where(unknown, np.nan, np.where(index.is_position, 0, index.scale))[:, None] * [1, 0]
+    return Trace(*(np.where(_positions(index, placed, trust)[:, None], part, alike) for part in trace))
 
 
-def trusting(model: ObjectModel, trust: Trust) -> ObjectModel:
-    """The model with nothing else binding. The initial conditions are left to the judge of appearance."""
-    index = model.index
+def trusting(model: ObjectModel, trust: Array, warned: Array | bool = False) -> ObjectModel:
+    """The model with only what is trusted binding. The initial conditions are left to the judge of appearance.
 
-    def kept(constraint: Constraint, objects: Array, more: Array | bool = False) -> Constraint:
-        sight = [sight if counts else Sight.EITHER for sight, counts in zip(constraint.sight, objects)]
-        return replace(constraint.only(_positions(index, objects, trust.start) | more), sight=sight)
-
-    whole_way = trust.on_the_way[model.moved].all()
-    states = [
-        replace(
-            state,
-            constraint=kept(state.constraint, trust.on_the_way),
-            role=Role.ON_THE_WAY if state.role == Role.SUB_GOAL and not whole_way else state.role,
-        )
-        for state in model.states
-    ]
-    outlines = ~index.about(~trust.outline) & ~index.is_position
+    Objects that good runs are `warned` about bind only at the goal.
+    """
+    index, on_the_way = model.index, (trust >= Trust.PLACE) & ~np.array(warned)
+    states = [replace(state, constraint=_of(index, state.constraint, on_the_way, trust)) for state in model.states]
+    if not on_the_way[model.moved].all():
+        states = [replace(state, role=Role.ON_THE_WAY) if state.role == Role.SUB_GOAL else state for state in states]
     return replace(
         model,
         states=states,
-        start=kept(model.start, np.zeros_like(trust.place)),
-        goals=[
-            Goal(kept(goal.constraint, trust.place, outlines), kept(goal.last_seen, trust.place))
-            for goal in model.goals
-        ],
-        order=[pair for pair in model.order if trust.place[list(pair)].all()],
+        start=_of(index, model.start, np.zeros_like(on_the_way), trust),
+        goals=[_goal(index, goal, trust) for goal in model.goals],
+        order=[pair for pair in model.order if (trust[list(pair)] >= Trust.PLACE).all()],
         rules=replace(model.rules, may_start_in_goal=True),
     )
 
 
-def _positions(index: FeatureIndex, objects: Array, starts: Array) -> Array:
-    """The features of position that rest on these objects and these objects' starts alone."""
-    return (index.is_position | index.of(Kind.OVERHANG)) & ~index.about(~objects) & ~(~starts @ index.measures_first)
+def _goal(index: FeatureIndex, goal: Goal, trust: Array) -> Goal:
+    placed, rough = trust >= Trust.PLACE, trust == Trust.ROUGH_PLACE
+    roughly = _positions(index, placed | rough, trust) & index.about(rough)
+    needed = np.where(index.of(Kind.SPILLED), Trust.SPILLS, Trust.OUTLINE)
+    details = ~index.is_position & ~(index.measures & (trust[:, None] < needed)).any(0)
+    end = _of(index, goal.constraint, placed, trust, roughly | details)
+    end = _still_covered(index, end, rough | (trust == Trust.COVERED))
+    last_seen = _of(index, goal.last_seen, placed, trust, roughly)
+    return Goal(_widened(index, end, rough), _widened(index, last_seen, rough))
+
+
+def _widened(index: FeatureIndex, constraint: Constraint, rough: Array) -> Constraint:
+    """The centre of an object that shows only in part may be off by half its size, and its spread is less sure.
+
+    A container's outline is the one around its pieces, so what lies in it gains nothing from that.
+    """
+    inner = [kind == Kind.OVERHANG and rough[objects[0]] for kind, objects in index.features]
+    wider = (index.is_position & index.about(rough)) | inner
+    tolerance = np.where(wider, 1.5 * constraint.tolerance + index.scale / 2, constraint.tolerance)
+    return replace(constraint, tolerance=tolerance)
+
+
+def _still_covered(index: FeatureIndex, goal: Constraint, objects: Array) -> Constraint:
+    """What the demonstrations left mostly covered may show by any part, but not by much more than they showed."""
+    mean, tolerance, binds, cover = goal.mean.copy(), goal.tolerance.copy(), list(goal.binds), list(goal.cover)
+    for i, row in enumerate(np.flatnonzero(index.is_size)):
+        shown = np.nan_to_num(mean[row, 0])
+        if objects[i] and shown < MOSTLY_COVERED * index.sizes[i] and (cover[i] == Cover.OBJECT or not shown):
+            limit = max(shown + tolerance[row], (shown + 2 * index.sizes[i]) / 3)
+            mean[row], tolerance[row], binds[row], cover[i] = 0, limit, True, Cover.NOTHING
+    return replace(goal, mean=mean, tolerance=tolerance, binds=binds, cover=cover)
+
+
+def _of(
+    index: FeatureIndex, constraint: Constraint, objects: Array, trust: Array, more: Array | bool = False
+) -> Constraint:
+    """With only these objects' positions and sight binding, and `more` features."""
+    sight = [sight if counts else Sight.EITHER for sight, counts in zip(constraint.sight, objects)]
+    return replace(constraint.only(_positions(index, objects, trust) | more), sight=sight)
+
+
+def _positions(index: FeatureIndex, objects: Array, trust: Array) -> Array:
+    """The features of position that rest on these objects, and on trusted starts, alone."""
+    unknown = index.about(~objects) | ((trust < Trust.START) @ index.measures_first)
+    return (index.is_position | index.of(Kind.OVERHANG)) & ~unknown

@@ -59,9 +59,9 @@ def _apart(index: FeatureIndex, traces: Sequence[Trace], group: list[int]) -> bo
     return all(_miss(index, goal, known[i].last_seen).deviation > APART for i in range(len(traces)) if i not in group)
 
 
-def wrong_endings(index: FeatureIndex, traces: Sequence[Trace]) -> dict[int, str]:
+def wrong_endings(index: FeatureIndex, traces: Sequence[Trace], endings: Sequence[Sequence[int]]) -> dict[int, str]:
     """By index, how each demonstration that went wrong ends."""
-    endings, wrong = find_endings(index, traces), dict[int, str]()
+    wrong: dict[int, str] = {}
     for group in endings:
         own, others = [traces[i] for i in group], [trace for i, trace in enumerate(traces) if i not in group]
         if _passed_through(index, own, others):

@@ -98,8 +98,15 @@ class FeatureIndex:
                 origins[i], own[i, OWN.index(Kind.FIRST_SIZE)] = firsts[i].place, (firsts[i].size, 0)
         places = own[:, 0]
         offsets = places[self._pairs[0]] - places[self._pairs[1]]
-        nested = [(sightings[i], sightings[j]) for i, j in self._nested]
-        overhangs = [overhang(inner.outline, outer.outline) if inner and outer else np.nan for inner, outer in nested]
+        overhangs = [_overhang(sightings[i], sightings[j], firsts.get(j)) for i, j in self._nested]
         numbers = np.r_[np.hypot(*offsets.T), overhangs, np.full(len(DETAILS) * len(sightings), np.nan)]
         travels = (places[:, None] - origins).reshape(-1, 2)
         return np.concatenate([own.reshape(-1, 2), travels, offsets, numbers[:, None] * [1, 0]])
+
+
+def _overhang(inner: Sighting | None, outer: Sighting | None, first: Sighting | None) -> float:
+    """What lies in a container may hide a corner of it. So its first outline counts while it stays within that."""
+    if not (inner and outer and first):
+        return np.nan
+    stayed = overhang(outer.outline, first.outline) < 3 and outer.size > 0.7 * first.size
+    return overhang(inner.outline, (first if stayed else outer).outline)
