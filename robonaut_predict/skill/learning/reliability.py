@@ -51,9 +51,9 @@ def trust_in(index: FeatureIndex, traces: Sequence[Trace]) -> Array:
     mean, scatter = moments(last_seen)
     references = index.measures & index.of(Kind.PLACE, Kind.TRAVEL) & ~np.isnan(mean[:, 0])
     agreed = np.where(references, scatter, np.inf).min(1) < index.sizes / 2
-    shows = sizes[:, 1].mean(0) > MOSTLY_COVERED * index.sizes
-    # An object that stays is often covered by another, which is then easily taken for it.
-    moved = index.travelled(last_seen).min(0) > 0.25
+    shows = sizes[:, 1].mean(0) > np.where(spread[1] < EXACT, 0.5, MOSTLY_COVERED) * index.sizes
+    # Covering an object moves its centre too. One that stays is often covered by another, which is easily taken for it.
+    moved = index.travelled(last_seen).min(0) > 0.25 + np.fmax(1 - mean[index.is_size, 0] / index.sizes, 0)
     placed = np.where(moved, (spread[1] < STEADY) & (shows | hidden[:, 1].all(0)), (spread[1] < EXACT) & shows)
     exact = placed & (spread.max(0) < EXACT)
     alone = in_one_piece(index, np.nan_to_num(np.concatenate([trace.frames for trace in traces])))
