@@ -117,3 +117,9 @@ def test_a_colour_is_picked_from_a_point():
     )
     with pytest.raises(InputError, match="grey, white or black"):
         pick_colour(image, 200, 180)
+
+
+def test_an_orange_is_picked_on_wood_of_its_hue():
+    image = np.full((360, 480, 3), (70, 130, 195), np.uint8)
+    image[100:130, 200:230] = (30, 120, 235)
+    assert candidates(image, pick_colour(image, 210, 110))[0].size == pytest.approx(29, abs=1)

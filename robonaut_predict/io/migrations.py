@@ -56,7 +56,14 @@ def skill_to_2(document: dict[str, Any]) -> None:
         perception["view"] |= _text(max_shift=0.008, min_still=0.15)
         perception["background_change"] = "25"
         perception["constants"] = _text(
-            min_area=4e-5, thin=0.3, min_seen=0.25, max_size=1.15, max_length=1.25, unchanged=15, merged=1.25
+            min_area=4e-5,
+            thin=0.3,
+            min_seen=0.25,
+            min_seen_afar=0.25,
+            max_size=1.15,
+            max_length=1.25,
+            unchanged=15,
+            merged=1.25,
         )
         _constraints_to_2(perceptual, [float(look["seen_size"]) for look in perception["objects"].values()])
 

@@ -25,6 +25,8 @@ class BlobConstants:
     """A part is thin, and cut off, under this share of its patch's thickness."""
     min_seen: float = 0.25
     """An object is hidden when less than this share of its size is in sight."""
+    min_seen_afar: float = 0.25
+    """The same, further than its length from where it was."""
     max_size: float = 1.15
     max_length: float = 1.25
     """Pieces are joined while together they are within these multiples of the object's size and length."""

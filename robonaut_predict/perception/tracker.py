@@ -74,7 +74,7 @@ class BlobTracker:
         fitting = [
             (abs(np.log(blob.size / look.size)) + _distance(blob, places, mask), blob)
             for blob in blobs
-            if blob.size > constants.min_seen * look.size and not (last and self._was_there_all_along(blob, mask))
+            if _large_enough(blob, look, places, constants) and not (last and self._was_there_all_along(blob, mask))
         ]
         if not fitting:
             return None
@@ -129,6 +129,11 @@ def _alike(blob: Blob, own: Array, other: Array) -> bool:
 def _distance(blob: Blob, places: Array, mask: Array) -> float:
     """To the nearest place, in half widths of the image."""
     return float(2 * np.linalg.norm(places - blob.place, axis=1).min() / mask.shape[1])
+
+
+def _large_enough(blob: Blob, look: Look, places: Array, constants: BlobConstants) -> bool:
+    near = np.linalg.norm(places - blob.place, axis=1).min() < look.length
+    return blob.size > look.size * (constants.min_seen if near else constants.min_seen_afar)
 
 
 def _without_neighbour(blob: Blob, before: Blob | None, mask: Array, constants: BlobConstants) -> Blob:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...core.types import Array
 from ..appearance import encoder
@@ -11,6 +11,9 @@ from ..interface import Perception, Sighting
 from ..tracker import BlobTracker, Look
 from ..view import View
 from .detector import Detector
+
+_CONSTANTS = BlobConstants(min_seen_afar=0.55)
+"""Fingers and marks often look like a small piece of something grey or black."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +25,7 @@ class PointedPerception(Perception):
     """The rows and columns of patches."""
     detector: Detector
     objects: dict[str, Look]
-    constants: BlobConstants = field(default_factory=BlobConstants)
+    constants: BlobConstants = _CONSTANTS
 
     @property
     def sizes(self) -> dict[str, float]:

@@ -62,13 +62,13 @@ def learn_detector(pointed: Array, cutouts: Sequence[Array], images: Sequence[Ar
 def _by_colour_where_enough(detector: Detector, images: Sequence[Array], features: Array) -> Detector:
     """Patches are coarse. If an object's colours never run on into other things, they alone give its outline."""
     loose = replace(detector, min_responses=[ANY_RESPONSE] * len(detector.weights))
-    tight_areas, loose_areas = np.array(
-        [
-            [list(map(cv2.countNonZero, each.masks(*seen))) for seen in zip(images, features)]
-            for each in (detector, loose)
-        ]
-    )
-    enough = (loose_areas - tight_areas).max(0) < 0.25 * np.median(tight_areas, 0)
+    patch = images[0].shape[1] // features.shape[2]
+    reach, areas = np.ones((3 * patch, 3 * patch), np.uint8), []
+    for seen in zip(images, features):
+        pairs = zip(detector.masks(*seen), loose.masks(*seen))
+        areas.append([[*map(cv2.countNonZero, (own, wide & ~cv2.dilate(own, reach)))] for own, wide in pairs])
+    usual, beyond = np.transpose(areas, (2, 0, 1))
+    enough = beyond.max(0) < 0.05 * np.median(usual, 0)
     least = [ANY_RESPONSE if enough[detector.kinds.index(kind)] else MIN_RESPONSE for kind in np.unique(detector.kinds)]
     return replace(detector, min_responses=least)
 

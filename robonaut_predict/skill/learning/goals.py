@@ -41,9 +41,9 @@ def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> Goal:
     mean, spread = moments(ends)
     changed = changed_objects(index, traces)
     tolerances = tolerance(index, slack_at_goal(index, mean, spread, changed, len(ends)), spread)
-    tolerances[index.is_size] = size_tolerance(index, mean, spread)
     on_objects, by_arm = touching(index, mean), ~let_go(index, ends)
     whole = mean[index.is_size, 0] >= Rules.whole * index.sizes
+    tolerances[index.is_size] = size_tolerance(index, mean, spread, shrunk=~(on_objects | by_arm | whole))
     binds = (
         agreed_positions(index, mean, spread)
         | index.of(Kind.SIZE, Kind.COLOUR, Kind.SHAPE, Kind.ORIENTATION)
@@ -71,9 +71,12 @@ def slack_at_goal(index: FeatureIndex, mean: Array, spread: Array, changed: Arra
     return np.where(precise, np.minimum(least, 0.01 * index.width + 4 * spread), least)
 
 
-def size_tolerance(index: FeatureIndex, mean: Array, spread: Array) -> Array:
-    """How much of an object shows is often all that tells shut from ajar, so its slack and its spread do not add."""
-    least = np.fmax(0.3 * MAX_SLACK_SIZE * index.width + 1, 0.15 * mean[index.is_size, 0])
+def size_tolerance(index: FeatureIndex, mean: Array, spread: Array, shrunk: Array) -> Array:
+    """How much of an object shows is often all that tells shut from ajar, so its slack and its spread do not add.
+
+    Where making it smaller is the task, as in folding, it gets half of the usual 15 %.
+    """
+    least = np.fmax(0.3 * MAX_SLACK_SIZE * index.width + 1, np.where(shrunk, 0.075, 0.15) * mean[index.is_size, 0])
     return np.fmax(least, SIGMAS * spread[index.is_size])
 
 
@@ -110,8 +113,8 @@ def sight_at_goal(index: FeatureIndex, ends: Array) -> list[Sight]:
 def anywhere_inside(index: FeatureIndex, goal: Constraint, ends: Array, changed: Array) -> Constraint:
     """An object that every demonstration put inside a larger one may lie anywhere in it.
 
-    It may stick out by a tenth of its size, for the outlines' noise, and may shove its container a little. But on a tray
-    with over 3.5 tolerances of room around it, the demonstrations chose a place, and that holds.
+    It may stick out by a tenth of its size, for the outlines' noise, and may shove its container a little. But on a
+    tray with over 3.5 tolerances of room around it, the demonstrations chose a place, and that holds.
     """
     mean, tolerances, binds = goal.mean.copy(), goal.tolerance.copy(), np.array(goal.binds)
     for feature in np.flatnonzero(index.of(Kind.OVERHANG)):

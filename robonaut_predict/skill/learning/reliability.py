@@ -58,8 +58,8 @@ def trust_in(index: FeatureIndex, traces: Sequence[Trace]) -> Array:
     exact = placed & (spread.max(0) < EXACT)
     alone = in_one_piece(index, np.nan_to_num(np.concatenate([trace.frames for trace in traces])))
     return np.select(
-        [spread[0] >= STEADY, exact & alone, exact, placed, ~moved & ~shows, agreed],
-        [Trust.NOTHING, Trust.SPILLS, Trust.OUTLINE, Trust.PLACE, Trust.COVERED, Trust.ROUGH_PLACE],
+        [spread[0] >= STEADY, exact & alone, exact, placed, agreed, ~moved & ~shows],
+        [Trust.NOTHING, Trust.SPILLS, Trust.OUTLINE, Trust.PLACE, Trust.ROUGH_PLACE, Trust.COVERED],
         Trust.START,
     )
 
@@ -110,7 +110,8 @@ def _goal(index: FeatureIndex, goal: Goal, trust: Array) -> Goal:
     details = ~index.is_position & ~(index.measures & (trust[:, None] < needed)).any(0)
     end = _of(index, goal.constraint, placed, trust, roughly | details)
     end = _still_covered(index, end, rough | (trust == Trust.COVERED))
-    last_seen = _of(index, goal.last_seen, placed, trust, roughly)
+    stayed = rough & (index.travelled(goal.last_seen.mean) < 0.5)  # and so had nowhere to get to
+    last_seen = _of(index, goal.last_seen, placed, trust, roughly & ~index.about(stayed))
     return Goal(_widened(index, end, rough), _widened(index, last_seen, rough))
 
 

@@ -11,8 +11,8 @@ from ...perception.interface import Sighting
 from ..verdicts import Score, Verdict
 from .constraints import slack
 from .deviations import Ways
-from .features import Kind
-from .object_model import ObjectModel, Role
+from .features import FeatureIndex, Kind
+from .object_model import ObjectModel
 from .observer import Observer
 from .sequence import SequenceTest
 
@@ -46,28 +46,40 @@ class ObjectJudge:
             image: a normalised image between keyframes.
             region: a boolean mask of the image's size, in which something has come to rest.
         """
-        model, index, ahead = self.model, self.model.index, self.observer.branch()
+        index, ahead = self.model.index, self.observer.branch()
         if not ahead.firsts:
             return ""
         ahead.see(image)
-        frame, touches = ahead.in_detail(), index.of(Kind.TOUCHED)
-        free = slack(index)[touches] / 2
-        states = [state.constraint for state in model.states]
-        off = Ways(index, model.rules, states).misses(frame).deviations
-        off_goals = model.endings.misses(frame).deviations
-        # An object was left in the first and the last state, and in those where nothing touched it.
-        left = np.array([~(state.mean[touches, 0] > free) for state in states])
-        left[[state.role in (Role.INITIAL, Role.GOAL) for state in model.states]] = True
+        frame = ahead.in_detail()
+        away = (index.travelled(frame) > 1) & _alone(index, frame)
         for i, seen in enumerate(ahead.sightings):
-            if not seen or i not in self.observer.firsts or frame[touches, 0][i] > free[i]:
-                continue
-            own = index.measures[i] & index.of(Kind.PLACE, Kind.TRAVEL, Kind.OVERHANG)
-            inside = cv2.fillConvexPoly(np.zeros(region.shape, np.uint8), seen.outline, 1) > 0
-            travel = np.linalg.norm(seen.place - ahead.firsts[i].place)
-            nearest = np.vstack([off[left[:, i]], off_goals])[:, own].max(1).min()
-            if region[inside].mean() > 0.25 and travel > index.sizes[i] and nearest > 1:
-                return f"{index.names[i]} lies {travel:.0f} px from where it started, where no demonstration left it"
+            if seen and away[i] and not _was_left_there(self.model, i, frame):
+                inside = cv2.fillConvexPoly(np.zeros(region.shape, np.uint8), seen.outline, 1) > 0
+                if region[inside].mean() > 0.25:
+                    travel = np.linalg.norm(seen.place - ahead.firsts[i].place)
+                    return f"{index.names[i]} lies {travel:.0f} px from its start, where no demonstration left it"
         return ""
+
+
+def _alone(index: FeatureIndex, frame: Array) -> Array:
+    """For each object, whether clearly nothing holds it. True if that is not known."""
+    touches = index.of(Kind.TOUCHED)
+    return ~(frame[touches, 0] > slack(index)[touches] / 2)
+
+
+def _was_left_there(model: ObjectModel, i: int, frame: Array) -> bool:
+    """Whether an object's place fits a goal, or a state on the way in which it lay by itself, away from its start."""
+    index = model.index
+    own = index.measures[i] & index.of(Kind.PLACE, Kind.TRAVEL, Kind.OVERHANG)
+    rests = [
+        state.constraint
+        for state in model.states[1:-1]
+        if _alone(index, state.constraint.mean)[i]
+        and index.travelled(state.constraint.mean)[i] > 0.5
+        and (own & state.constraint.binds).any()
+    ]
+    ends = [goal.last_seen if np.isnan(goal.constraint.mean[own, 0]).all() else goal.constraint for goal in model.goals]
+    return bool(Ways(index, model.rules, ends + rests).misses(frame).deviations[:, own].max(1).min() <= 1)
 
 
 def check_objects(model: ObjectModel) -> None:

@@ -19,6 +19,7 @@ def retargeted(model: ObjectModel, taught: str, target: str) -> ObjectModel | No
     """The model in which `target` must do what `taught` did, and `taught` must stay where it is.
 
     None unless the demonstrations moved `taught` to a place that does not depend on `target`, and left that alone.
+    It judges by itself, so doing nothing must fail it.
     """
     index = model.index
     if taught == target:
@@ -47,7 +48,8 @@ def retargeted(model: ObjectModel, taught: str, target: str) -> ObjectModel | No
         constraint = swap.of(state.constraint, index.is_own_travel if early else ~index.is_own_travel & late)
         states.append(replace(state, constraint=constraint))
     order = [tuple(swap.objects[k] for k in pair) for pair in model.order]
-    return replace(model, states=states, goals=goals, order=order)
+    found = replace(model, states=states, goals=goals, order=order, rules=replace(model.rules, may_start_in_goal=False))
+    return found if found.endings.misses(model.start.mean).deviations.max(1).min() > 1 else None
 
 
 class _Swap:
