@@ -16,6 +16,9 @@ from .object_model import ObjectModel
 from .observer import Observer
 from .sequence import SequenceTest
 
+CLEARLY_OFF = 2.0
+"""Tolerances from every goal at which an object counts as dropped. Nearer, the next keyframe decides."""
+
 
 class ObjectJudge:
     """Takes one run's keyframes, as the view has normalised them."""
@@ -51,7 +54,9 @@ class ObjectJudge:
             return ""
         ahead.see(image)
         frame = ahead.in_detail()
-        away = (index.travelled(frame) > 1) & _alone(index, frame)
+        whole = abs(frame[index.is_size, 0] / index.sizes - 1) < 0.2
+        followed = (index.measures & index.is_position & self.model.states[0].constraint.binds).any(1)
+        away = followed & whole & (index.travelled(frame) > 1) & _alone(index, frame)
         for i, seen in enumerate(ahead.sightings):
             if seen and away[i] and not _was_left_there(self.model, i, frame):
                 inside = cv2.fillConvexPoly(np.zeros(region.shape, np.uint8), seen.outline, 1) > 0
@@ -68,7 +73,7 @@ def _alone(index: FeatureIndex, frame: Array) -> Array:
 
 
 def _was_left_there(model: ObjectModel, i: int, frame: Array) -> bool:
-    """Whether an object's place fits a goal, or a state on the way in which it lay by itself, away from its start."""
+    """Whether an object is near a goal, or a state on the way in which it lay by itself, away from its start."""
     index = model.index
     own = index.measures[i] & index.of(Kind.PLACE, Kind.TRAVEL, Kind.OVERHANG)
     rests = [
@@ -79,7 +84,8 @@ def _was_left_there(model: ObjectModel, i: int, frame: Array) -> bool:
         and (own & state.constraint.binds).any()
     ]
     ends = [goal.last_seen if np.isnan(goal.constraint.mean[own, 0]).all() else goal.constraint for goal in model.goals]
-    return bool(Ways(index, model.rules, ends + rests).misses(frame).deviations[:, own].max(1).min() <= 1)
+    deviations = Ways(index, model.rules, ends + rests).misses(frame).deviations[:, own].max(1)
+    return bool((deviations <= [CLEARLY_OFF] * len(ends) + [1] * len(rests)).any())
 
 
 def check_objects(model: ObjectModel) -> None:
