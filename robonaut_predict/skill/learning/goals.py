@@ -46,7 +46,8 @@ def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> Goal:
     tolerances[index.is_size] = size_tolerance(index, mean, spread, shrunk=~(on_objects | by_arm | whole))
     binds = (
         agreed_positions(index, mean, spread)
-        | index.of(Kind.SIZE, Kind.COLOUR, Kind.SHAPE, Kind.ORIENTATION)
+        | index.of(Kind.SIZE, Kind.COLOUR)
+        | (index.of(Kind.SHAPE, Kind.ORIENTATION) & index.about(changed | ~by_arm))
         | (index.of(Kind.CORNERS, Kind.CREASES, Kind.TOUCHED) & index.about(changed & ~by_arm))
         | (index.of(Kind.SPILLED) & index.about(changed & in_one_piece(index, ends)))
     )

@@ -55,15 +55,22 @@ class ObjectJudge:
         ahead.see(image)
         frame = ahead.in_detail()
         whole = abs(frame[index.is_size, 0] / index.sizes - 1) < 0.2
-        followed = (index.measures & index.is_position & self.model.states[0].constraint.binds).any(1)
-        away = followed & whole & (index.travelled(frame) > 1) & _alone(index, frame)
+        away = _never_mistaken(self.model) & whole & (index.travelled(frame) > 1) & _alone(index, frame)
         for i, seen in enumerate(ahead.sightings):
-            if seen and away[i] and not _was_left_there(self.model, i, frame):
+            if seen and away[i] and ahead.lies_on_the_table(seen) and not _was_left_there(self.model, i, frame):
                 inside = cv2.fillConvexPoly(np.zeros(region.shape, np.uint8), seen.outline, 1) > 0
                 if region[inside].mean() > 0.25:
                     travel = np.linalg.norm(seen.place - ahead.firsts[i].place)
                     return f"{index.names[i]} lies {travel:.0f} px from its start, where no demonstration left it"
         return ""
+
+
+def _never_mistaken(model: ObjectModel) -> Array:
+    """For each object, whether it binds on the way, and nothing else in the demonstrations looked like it."""
+    index = model.index
+    binds = (index.measures & index.is_position & model.states[0].constraint.binds).any(1)
+    others = np.array([state.constraint.mean[index.of(Kind.SPILLED), 0] for state in model.states])
+    return binds & ~(others > 0.05 * index.sizes).any(0)
 
 
 def _alone(index: FeatureIndex, frame: Array) -> Array:

@@ -53,6 +53,10 @@ class Observer:
         frame[self._index.of(*DETAILS)] = details.reshape(-1, 1) * [1, 0]
         return frame
 
+    def lies_on_the_table(self, seen: Sighting) -> bool:
+        """Whether most around a sighting is as it was. That rules out a grey arm, which `in_detail` takes for shade."""
+        return outlines.touched(self._image, seen.outline, seen.size, self._tables, [], outlines.FLICKER) < 0.4
+
     def last_seen(self) -> Array:
         """The features with each hidden object where it was last seen."""
         return self._index.describe([self._lasts.get(i) for i in range(len(self._index.names))], self.firsts)

@@ -13,6 +13,7 @@ RING = 0.35
 """Fingers that hold an object lie within this share of its size from it."""
 SHADE = (0.45, 1.12)
 """A shadow or a flicker multiplies a pixel by so much, and all its channels alike."""
+FLICKER = (0.9, 1.1)
 DARK = 24
 """Grey levels that are added before pixels are divided, so that dark noise is not amplified."""
 CREASE = 0.2
@@ -41,7 +42,14 @@ def creases(image: Array, outline: Array) -> float:
     return float(edges[inside].mean()) if inside.any() else 0.0
 
 
-def touched(image: Array, outline: Array, size: float, tables: Sequence[Array], known: Sequence[Array]) -> float:
+def touched(
+    image: Array,
+    outline: Array,
+    size: float,
+    tables: Sequence[Array],
+    known: Sequence[Array],
+    shade: tuple[float, float] = SHADE,
+) -> float:
     """The share of a ring around it that shows something foreign, such as a gripper.
 
     Foreign is what none of the pictures in `tables` shows there, outside the `known` outlines of objects.
@@ -56,7 +64,7 @@ def touched(image: Array, outline: Array, size: float, tables: Sequence[Array], 
     for table in before:
         gains = now / table
         least, most = gains.min(2), gains.max(2)
-        foreign = foreign & ((least < SHADE[0]) | (most > SHADE[1]) | (most > 1.3 * least))
+        foreign = foreign & ((least < shade[0]) | (most > shade[1]) | (most > 1.3 * least))
     return float(foreign.sum() / max(ring.sum(), 1))
 
 
