@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pictures
+import workbench
 from bench import Bench
 from geometry_msgs.msg import PoseStamped
 from rclpy.serialization import serialize_message
@@ -206,6 +207,19 @@ def monitor():
         print(
             f"  event to score, over ROS: median {np.median(delays):.1f} ms; "
             f"ready in {ready:.1f} s; {megabytes(node):.0f} MB"
+        )
+
+
+def live_score():
+    with bench() as made:
+        save_skill(made.folder / "nut.yaml", learn_skill([workbench.run(seed) for seed in range(4)]))
+        ready = seconds(partial(made.start, "execution_monitor", skills=made.folder / "nut.yaml", failed_runs=""))
+        images = [conversions.image(image, 0) for image in workbench.film(20)[1:]]
+        stream = Stream(made.speak(Image, "image", qos=qos.images(True)), images)
+        delays = score_keyframes(made, stream, 60)
+        print(
+            f"event to score, by appearance: median {np.median(delays):.0f} ms, at most {delays.max():.0f} ms; "
+            f"ready in {ready:.1f} s; {megabytes(made.processes[0]):.0f} MB"
         )
 
 

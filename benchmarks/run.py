@@ -25,6 +25,9 @@ ALL = SPEED | {
     "link": "link",
     "shift": "shift",
     "monitoring": "monitoring",
+    "watching": "monitoring",
+    "frame": "frames",
+    "live_score": "nodes",
     "few_trials": "few_trials",
 }
 

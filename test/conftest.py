@@ -102,6 +102,16 @@ def skill():
 
 
 @pytest.fixture(scope="session")
+def nut(shared):
+    """The drawn nut-to-tray skill, judged by appearance alone."""
+    import workbench
+
+    from robonaut_predict.skill.learning.learn import learn_skill
+
+    return shared("nut", lambda: learn_skill([workbench.run(seed) for seed in range(4)]))
+
+
+@pytest.fixture(scope="session")
 def table():
     if not find_spec("mujoco"):
         pytest.skip("no MuJoCo")

@@ -131,6 +131,17 @@ def test_a_wrong_keyframe_stops_it():
     assert cell.execute().error.code == ErrorCode.MONITOR_STOPPED and cell.events[-2:] == ["KEYFRAME", "ABORT"]
 
 
+@pytest.mark.parametrize("stops", [True, False])
+def test_a_warning_between_keyframes_stops_it_after_one_more_keyframe(stops):
+    cell = Cell(limits={"stop_on_warning": stops})
+    monitor = cell.executors[0].monitor
+    error = cell.execute(lambda _: monitor.add_warning(monitor.run_id, "it fell")).error
+    assert (str(error), cell.events[-2:]) == (
+        "it fell" if stops else "None",
+        ["KEYFRAME", "ABORT" if stops else "FINISH"],
+    )
+
+
 @pytest.mark.parametrize(
     ("reports", "code"),
     [

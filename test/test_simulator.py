@@ -23,9 +23,7 @@ def test_a_skill_works_at_new_layouts_and_failures_are_caught(table, taught, nam
     troubled = [execute(table, taught(name), seed, kind) for seed in (60, 61) for kind in ("misread", "slip", "nudge")]
     assert sum(not outcome.worked for outcome in troubled) >= 2
     assert sum(outcome.worked == (outcome.verdict.verdict == "success") for outcome in troubled) >= 5
-    assert [judge_run(taught(name).objects, outcome.run).reason for outcome in troubled] == [
-        o.verdict.reason for o in troubled
-    ]
+    assert [judge_run(taught(name), outcome.run).reason for outcome in troubled] == [o.verdict.reason for o in troubled]
 
 
 def test_the_monitor_pools_teachers_while_one_gives_the_motion(table):

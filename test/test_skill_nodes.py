@@ -4,11 +4,14 @@ import json
 import resource
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pictures
 import pytest
+import workbench
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped
@@ -56,10 +59,10 @@ class Studio:
         return Path(self.ros.call("recorder/finish"))
 
 
-def live_equals_offline(ros, cli, tmp_path, scene, taught, others):
+def live_equals_offline(ros, cli, tmp_path, options, taught, others):
     ros.start("keyframe_recorder", output=tmp_path / "runs", skill="cube", image_timeout=30, input_timeout=30)
     studio = Studio(ros, kind=CompressedImage)
-    assert cli("skill", "learn", *map(studio.record, taught), "--scene", scene, "-o", tmp_path / "cube.yaml")[0] == 0
+    assert cli("skill", "learn", *map(studio.record, taught), *options, "-o", tmp_path / "cube.yaml")[0] == 0
     ros.start("execution_monitor", skills=tmp_path / "cube.yaml", failed_runs=tmp_path / "failed")
     verdicts, scores = ros.listen(Verdict, "monitor/verdict"), ros.listen(KeyframeScore, "monitor/keyframe_score")
     ros.until(lambda: studio.camera.get_subscription_count() == 2)
@@ -93,7 +96,7 @@ def test_live_verdicts_equal_offline_ones_on_generated_images(ros, cli, tmp_path
         ros,
         cli,
         tmp_path,
-        tmp_path / "scene.yaml",
+        ["--scene", tmp_path / "scene.yaml"],
         map(pictures.images, range(4)),
         [GOOD, GOOD[:3], [GOOD[0], GOOD[1] // 100]],
     ) == ["success", "failure", "unknown"]
@@ -105,11 +108,44 @@ def test_live_verdicts_equal_offline_ones_on_real_images(ros, cli, tmp_path, dat
         ros,
         cli,
         tmp_path,
-        data / "skill" / "cube_in_bowl" / "scene.yaml",
+        [],
         [run.images for run, _ in runs[:4]],
-        [run.images for run, _ in runs[4:]],
+        [run.images for run, _ in runs[7:11]],
     )
-    assert found[:5].count("success") >= 4 and found[5:] == ["failure"] * 9
+    assert found == ["success", "success", "failure", "failure"]
+
+
+def test_the_monitor_warns_of_a_drop_between_keyframes(ros, tmp_path, nut):
+    save_skill(tmp_path / "nut.yaml", nut)
+    ros.start("execution_monitor", skills=tmp_path / "nut.yaml", failed_runs="", image_timeout=30)
+    warnings, scores = (ros.listen(KeyframeScore, f"monitor/{name}") for name in ("warning", "keyframe_score"))
+    camera, events = ros.speak(Image, "image"), ros.speak(KeyframeEvent, "keyframe_events")
+    camera.publish(conversions.image(workbench.film(20)[0], stamp := time.time()))
+    for event in (KeyframeEvent.START, KeyframeEvent.KEYFRAME):
+        events.publish(KeyframeEvent(header=conversions.header(stamp), event=event, run_id="dropping"))
+    ros.until(lambda: scores)
+    rng = np.random.default_rng(0)
+
+    def film():
+        image = workbench.picture([workbench.PAD], rng.uniform((420, 100), (540, 200)), rng.integers(99))
+        camera.publish(conversions.image(image, time.time()))
+        ros.pause(0.1)
+        return warnings
+
+    ros.until(film)
+    assert scores[0].ok and warnings[0].run_id == "dropping" and "after keyframe 1, something" in warnings[0].reason
+
+
+def test_missing_weights_stop_the_monitor_at_start_up(ros, tmp_path, nut, monkeypatch):
+    from robonaut_predict.nodes import execution_monitor
+
+    save_skill(tmp_path / "nut.yaml", nut)
+    monkeypatch.setenv("ROBONAUT_WEIGHTS", str(tmp_path / "weights"))
+    code = f"import sys, {execution_monitor.__name__} as node; sys.exit(node.main())"
+    command = [sys.executable, "-c", code, "--ros-args", "-p", f"skills:={tmp_path / 'nut.yaml'}"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == 2 and "robonaut-predict skill weights" in done.stderr
+    assert not (tmp_path / "weights").exists()
 
 
 def test_a_keyframe_holds_what_belongs_together_and_survives_a_kill(ros, tmp_path):

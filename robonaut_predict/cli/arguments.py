@@ -14,6 +14,11 @@ S = TypeVar("S", bound=Settings)
 
 def add_settings(parser: argparse.ArgumentParser, *classes: type[Settings], without: Sequence[str] = ()) -> None:
     for spec in (spec for cls in classes for spec in fields(cls) if spec.name not in without):
+        if spec.default is False:
+            parser.add_argument(
+                "--" + spec.name.replace("_", "-"), action="store_true", help=spec.metadata["description"]
+            )
+            continue
         usual = ",".join(map("{:g}".format, spec.default)) if isinstance(spec.default, tuple) else spec.default
         kind = "|".join(spec.metadata["choices"]) or ("TEXT" if isinstance(spec.default, str) else "N")
         parser.add_argument(

@@ -6,9 +6,9 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ..core.errors import InputError, Refused
+from ..core.errors import InputError, Refused, naming
 from ..core.isolation import isolated_environment
-from ..io.files import naming, new_folder
+from ..io.files import new_folder
 
 
 def demo(arguments: Namespace) -> None:

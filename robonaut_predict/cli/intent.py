@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, naming
 from ..core.geometry import distance
 from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, estimate_range, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
@@ -23,7 +23,7 @@ from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
 from ..intent.predictor import NO_ORIENTATION, Event
 from ..intent.session import Session, predict_track
 from ..io.bags import Bag, is_bag
-from ..io.files import check_free, naming, write_whole
+from ..io.files import check_free, write_whole
 from ..io.intent_model import load_intent_model, save_intent_model
 from ..io.playback import predict_bag, read_recording
 from ..io.reach_data import read_reach_data, write_reach_data

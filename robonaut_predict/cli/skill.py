@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from ..io.files import naming, write_whole
+from ..core.errors import naming
+from ..io.files import write_whole
 from ..io.runs import read_skill_data
 from ..io.scenes import read_scene
 from ..io.skill_model import load_skill
@@ -13,7 +14,7 @@ from .output import print_json, print_table, progress
 
 
 def get_weights(arguments: Namespace) -> None:
-    encoder.Encoder(path := weights.download(arguments.output))
+    encoder.load(path := weights.download(arguments.output))
     print(
         f"the weights are in {path.parent}"
         + f"; to use them, set {weights.VARIABLE} to that folder" * bool(arguments.output)

@@ -14,8 +14,8 @@ from typing import Annotated, Any, NamedTuple, TypeVar, Union, get_args, get_ori
 import numpy as np
 import yaml
 
-from ..core.errors import InputError, listing
-from .files import check_input, naming, write_whole
+from ..core.errors import InputError, listing, naming
+from .files import check_input, write_whole
 
 T = TypeVar("T")
 MAX_MEGABYTES = 50

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from .files import naming, write_whole
+from ..core.errors import naming
+from .files import write_whole
 
 MARK = ".saved_by_monitor"
 """Holds the folder's name. A folder without it, or one that was renamed or copied, is never deleted."""

@@ -8,10 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, naming
 from ..core.types import Array
 from ..perception.images import fit, unpack, working_size
-from .files import check_input, naming
+from .files import check_input
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from ..core import geometry
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, naming
 from ..core.gripper import GripperRange
 from ..core.targets import Target
 from ..intent.data.trials import NO_REACH, ReachData, Track, Trial
-from .files import naming, whole_folder
+from .files import whole_folder
 from .tables import Table, to_csv
 from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
 

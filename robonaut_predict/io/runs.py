@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, naming
 from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, given_range, stated_for_track
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
@@ -20,7 +20,7 @@ from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents
 from .bag_runs import read_bag_runs
 from .bags import is_bag
-from .files import naming, natural_order, new_folder, write_whole
+from .files import natural_order, new_folder, write_whole
 from .frame_folders import FrameFolder
 from .images import read_working_image
 from .run_names import parse_span, part_name, split_name

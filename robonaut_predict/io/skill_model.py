@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..core import geometry
-from ..core.errors import InputError, expect
+from ..core.errors import InputError, expect, naming
 from ..core.gripper import TRACK_RANGE
 from ..perception.interface import Perception
 from ..perception.methods import METHODS
@@ -16,7 +16,6 @@ from ..skill.model import ActionModel, Skill
 from ..skill.monitoring.appearance_model import check_appearance
 from ..skill.monitoring.object_judge import check_objects
 from . import documents
-from .files import naming
 from .migrations import skill_to_2
 
 KIND = documents.Kind("skill", [skill_to_2])

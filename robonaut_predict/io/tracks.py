@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ..core import geometry
-from ..core.errors import InputError
+from ..core.errors import InputError, naming
 from ..core.freshness import TIME_JUMP
 from ..core.geometry import HIDDEN
 from ..core.targets import MAX_TARGETS, Target
 from ..core.types import Array
 from ..intent.data.trials import NO_REACH, Track
 from ..intent.resampling import MAX_GAP
-from .files import naming
 from .tables import Table, to_csv
 
 POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")

@@ -29,14 +29,18 @@ def encode(image: Array, grid: tuple[int, ...]) -> Array:
     return load().encode(image, *grid)
 
 
-def load() -> Encoder:
-    return _load(weights.find())
+def load(path: Path | None = None) -> Encoder:
+    return _load(path or weights.find())
 
 
 @cache
 def _load(path: Path) -> Encoder:
-    from safetensors import SafetensorError
-
+    try:
+        import onnx  # noqa: F401
+        import onnxruntime  # noqa: F401
+        from safetensors import SafetensorError
+    except ModuleNotFoundError as error:
+        raise InputError(f"{error}: see 'In a ROS 2 workspace' in docs/install.md") from error
     try:
         return Encoder(path)
     except SafetensorError as error:

@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 
 from ...core.types import Array
-from .encoder import DIMENSIONS, encode
+from .encoder import DIMENSIONS, PATCH, encode, grid_for
 
 WIDTH = DIMENSIONS + 3
 """Of a patch's vector: its features, and its colour."""
+PLACE_AXES = 20
 ANYWHERE, IN_PLACE = 0, 1
 """The two rows of `nearest`: by look alone, and by look and place."""
-_STEP = 0.006
+_STEP = 0.008
 """Vectors are stored as bytes, in steps of this."""
 
 
@@ -26,9 +27,12 @@ class PatchGrid:
 
     rows: int
     columns: int
+    place_axes: bytes = field(default=b"", repr=False)
+    """The directions in which features change with their place in the image, as 16-bit floats. They are taken out, or
+    a thing would look as unlike itself elsewhere as it does unlike the table."""
     smoothing: float = 0.6
     """Of the features, over their neighbours. It takes out noise, and puts in a little of what lies beside."""
-    colour: tuple[float, ...] = (0.005, 0.01, 0.01)
+    colour: tuple[float, ...] = (0.005, 0.014, 0.014)
     """The weights of L, a and b. The features alone hardly tell a red block from a green one."""
     free_shift: float = 1.5
     shift_cost: float = 0.15
@@ -42,7 +46,11 @@ class PatchGrid:
 
     def describe(self, image: Array) -> Array:
         """(rows * columns, WIDTH) from a BGR image."""
-        parts = np.split(encode(image, self.shape), 3, 2)  # OpenCV takes up to 128 channels
+        raw, axes = (
+            encode(image, self.shape),
+            np.frombuffer(self.place_axes, "<f2").reshape(-1, DIMENSIONS).astype(np.float32),
+        )
+        parts = np.split(raw - raw @ axes.T @ axes, 3, 2)  # OpenCV takes up to 128 channels
         features = np.dstack([_smooth(part, self.smoothing) for part in parts])
         features /= np.linalg.norm(features, axis=-1, keepdims=True)
         colour = cv2.cvtColor(_smooth(self._shrink(image).astype(np.float32) / 255, 0.5), cv2.COLOR_BGR2Lab)
@@ -74,6 +82,15 @@ class PatchGrid:
 
     def _shrink(self, image: Array) -> Array:
         return cv2.resize(image, (self.columns, self.rows), interpolation=cv2.INTER_AREA)
+
+
+def grid_over(size: tuple[int, ...]) -> PatchGrid:
+    """For images of this width and height. Pictures of noise show nothing, so their features vary by place alone."""
+    (rows, columns), rng = grid_for(size), np.random.default_rng(0)
+    noise = [rng.normal(*grey, (rows * PATCH, columns * PATCH, 3)).clip(0, 255) for grey in ((128, 40), (170, 3))]
+    features = [encode(image.astype(np.uint8), (rows, columns)).reshape(-1, DIMENSIONS) for image in noise]
+    axes = np.linalg.eigh(sum(np.cov(own.T) for own in features))[1][:, -PLACE_AXES:]
+    return PatchGrid(rows, columns, axes.T.astype("<f2").tobytes())
 
 
 @lru_cache(4)

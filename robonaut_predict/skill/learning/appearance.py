@@ -10,8 +10,7 @@ import numpy as np
 from ...core.errors import InputError, naming
 from ...core.types import Array, Progress, silent
 from ...perception.appearance.arm import Arm, learn_arm
-from ...perception.appearance.encoder import grid_for
-from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, nearest
+from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, grid_over, nearest
 from ...perception.images import fit, thumbnail, working_size
 from ...perception.view import View, learn_view
 from ..monitoring.appearance_model import AppearanceModel, Finding, Limit, Step, weigh
@@ -63,7 +62,7 @@ def learn_appearance(
     runs = sorted(runs, key=lambda run: [int(image.sum()) for image in _taken(run, 2)])  # their order must not matter
     size = working_size(_taken(runs[0], 2)[0])
     view = view or learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)])
-    grid = PatchGrid(*grid_for(size))
+    grid = grid_over(size)
     arm, frames = _look(view, grid, runs[:MAX_WHOLE], [*runs[MAX_WHOLE:], *failures], progress)
     left_out = unfinished({run: frames[run] for run in runs})
     good = {run: frames[run] for run in runs if run not in left_out}

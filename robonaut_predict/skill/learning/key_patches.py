@@ -68,7 +68,7 @@ def fit_goal(ends: Sequence[Frame], ways: Sequence[Way] = (), failures: Sequence
     counts = [(end.changed & ~end.arm) * np.where(end.first.arm, 0.3, 1) for end in ends]
     keys = [key_patches(end.patches, own, end.to(starts), to_others(end, ends)) for end, own in zip(ends, counts)]
     least_change = LEAST_CHANGE * min(end.change for end in ends)
-    before = Patches.joined([end.first.patches[end.changed & ~end.arm & ~end.first.arm] for end in ends])
+    before = Patches.joined([_taken_away(end, ends) for end in ends])
     wrong = Patches.joined([last.patches[last.changed & ~last.arm] for last in failures])
     scene, arm = Patches.joined([own.scene for own in ways]), Patches.joined([own.arm for own in ways])
     goal = Goal(starts, lasts, before, scene, arm, wrong, keys, 0.0, least_change)
@@ -77,6 +77,13 @@ def fit_goal(ends: Sequence[Frame], ways: Sequence[Way] = (), failures: Sequence
         for i, end in enumerate(ends)
     ]
     return replace(goal, removed=float(np.mean(amounts)))
+
+
+def _taken_away(end: Frame, ends: Sequence[Frame]) -> Patches:
+    """The patches of a run's start that it changed, and that are more like another start than like any end."""
+    start = end.first
+    gain = start.to([other.patches for other in ends]) - to_others(start, [other.first for other in ends])
+    return start.patches[end.changed & ~end.arm & ~start.arm & (gain[ANYWHERE] > NOISE / 2)]
 
 
 def way(run: Sequence[Frame]) -> Way:

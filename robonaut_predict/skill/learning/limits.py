@@ -30,10 +30,10 @@ class _Rule(NamedTuple):
 
 
 RULES = {
-    Sign.LEFT_OVER: _Rule(0.012, 0, 0, 0.22, Sign.LEFT_OVER, 0.04),
-    Sign.MISSING: _Rule(0.065, 0.6, 0.75, 0.25, Sign.MISSING, 0.4),
-    Sign.MISPLACED: _Rule(0.05, 0.15, 0.5, 0.55, Sign.MISPLACED, 0.4),
-    Sign.STRANGE: _Rule(0.02, 0.4, 0.75, 0.035, Sign.LEFT_OVER, 0.1),
+    Sign.LEFT_OVER: _Rule(0.011, 0, 0, 0.24, Sign.LEFT_OVER, 0.04),
+    Sign.MISSING: _Rule(0.065, 0.5, 0.6, 0.4, Sign.MISSING, 0.4),
+    Sign.MISPLACED: _Rule(0.045, 0.5, 0.65, 0.1, Sign.MISPLACED, 0.4),
+    Sign.STRANGE: _Rule(0.03, 0.6, 0.8, 0.05, Sign.LEFT_OVER, 0.1),
     Sign.LIKE_FAILURE: _Rule(0.18, 1, 1, 0, Sign.LIKE_FAILURE, 0.03),
     Sign.HELD: _Rule(0.45, 0, 1, 0, Sign.HELD, 0.1),
 }

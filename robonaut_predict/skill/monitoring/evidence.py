@@ -179,7 +179,8 @@ class Goal:
         """The few patches that look most like a start, and least like an end."""
         before = last.to([self.before])
         spare = ~last.changed & (self.taken_away(last) > self.enough * self.removed)
-        where = (last.to(self.ends)[ANYWHERE] - np.where(spare, before[IN_PLACE], before[ANYWHERE])) * ~last.arm
+        after = np.where(last.clear, last.to(self.ends), last.to([*self.ends, self.arm]))[ANYWHERE]
+        where = (after - np.where(spare, before[IN_PLACE], before[ANYWHERE])).clip(0) * ~last.arm
         return Reading(peak(where), where)
 
     def _like_failure(self, last: Frame) -> Reading:
