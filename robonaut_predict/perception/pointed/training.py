@@ -50,8 +50,10 @@ def learn_detector(pointed: Array, cutouts: Sequence[Array], images: Sequence[Ar
     weights = _discriminants(
         known, np.array(shares)[np.array(counted)], np.vstack([known, features[::3].reshape(-1, known.shape[1])])
     )
-    everywhere = histogram(np.array([bins(image[::3, ::3]) for image in images]))
-    tables = [colours[np.equal(kinds, kind)].mean(0) > np.maximum(2 * everywhere, 1e-5) for kind in np.unique(kinds)]
+    tables = [
+        colours[np.equal(kinds, kind)].mean(0) > np.maximum(2 * _elsewhere(images, responses), 1e-5)
+        for kind, responses in enumerate(np.moveaxis(_responses(weights, features), -1, 0))
+    ]
     areas = [cutouts[kinds.index(kind)].sum() for kind in np.unique(kinds)]
     leads = LEAD * np.log2(max(areas) / np.array(areas)) / 2
     table = pack(np.array(tables) * np.uint8(255), ".png")
@@ -78,6 +80,13 @@ def _colours(image: Array, cutout: Array) -> Array:
     inner, rng = cv2.erode(cutout.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0, np.random.default_rng(0)
     pixels = rng.choice(image[inner if inner.any() else cutout], 20_000)
     return histogram(bins(np.minimum(pixels * np.exp(rng.laplace(0, SHADE, (len(pixels), 1))), 255).astype(np.uint8)))
+
+
+def _elsewhere(images: Sequence[Array], responses: Array) -> Array:
+    """The histogram of the images' colours, except where an object's patches respond."""
+    binned = [bins(image[::3, ::3]) for image in images]
+    others = [cv2.resize(response, part.shape[::-1]) < 0.4 for response, part in zip(responses, binned)]
+    return histogram(np.array(binned)[np.array(others)])
 
 
 def _kinds(cutouts: Sequence[Array], colours: Array) -> list[int]:
