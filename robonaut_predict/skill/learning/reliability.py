@@ -129,14 +129,14 @@ def _widened(index: FeatureIndex, constraint: Constraint, rough: Array) -> Const
 def _still_covered(index: FeatureIndex, goal: Constraint, objects: Array) -> Constraint:
     """What the demonstrations left mostly covered may show by any part, but not by much more than they showed.
 
-    Unless they all showed a good part, and about the same, it must be uncovered by two thirds to count as wrong.
+    Unless they all showed a good part, and about the same, it must be uncovered by five sixths to count as wrong.
     """
     mean, tolerance, binds, cover = goal.mean.copy(), goal.tolerance.copy(), list(goal.binds), list(goal.cover)
     for i, row in enumerate(np.flatnonzero(index.is_size)):
         shown = np.nan_to_num(mean[row, 0])
         if objects[i] and shown < MOSTLY_COVERED * index.sizes[i] and (cover[i] == Cover.OBJECT or not shown):
             steady = shown > 0.3 * index.sizes[i] and tolerance[row] < STEADY * index.sizes[i]
-            limit = max(shown + 1.5 * tolerance[row], 0 if steady else (shown + 2 * index.sizes[i]) / 3)
+            limit = max(shown + 1.5 * tolerance[row], 0 if steady else (shown + 5 * index.sizes[i]) / 6)
             mean[row], tolerance[row], binds[row], cover[i] = 0, limit, True, Cover.NOTHING
     return replace(goal, mean=mean, tolerance=tolerance, binds=binds, cover=cover)
 
