@@ -6,9 +6,9 @@ import os
 import re
 from argparse import Namespace
 
-from ..core.errors import InputError
+from ..core.errors import InputError, naming
 from ..core.types import Array
-from ..io.files import check_free, naming, write_whole
+from ..io.files import check_free, write_whole
 from ..io.images import read_image
 from ..io.scenes import write_point_scene, write_scene
 from ..perception.appearance import weights

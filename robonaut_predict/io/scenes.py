@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, listing, naming
 from ..core.types import Array
 from ..perception.hue.colour import Colour
 from ..perception.hue.scene import HueScene
@@ -17,7 +17,7 @@ from ..perception.images import fit, pack, unpack, working_size
 from ..perception.interface import MAX_OBJECTS
 from ..perception.pointed.scene import PointScene
 from .documents import read_yaml
-from .files import naming, write_whole
+from .files import write_whole
 from .images import read_image
 
 
