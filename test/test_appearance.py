@@ -96,7 +96,7 @@ def test_scoring_every_keyframe_gives_the_same_verdict_and_the_region_is_on_the_
         buffer[:] = image  # as a driver that reuses its buffer does
         monitor.add(buffer)
     assert monitor.verdict() == judge_run(nut, frames)
-    assert [score.step for score in monitor.scores[:3]] + [monitor.scores[-1].step] == [1, 1, 2, 3]
+    assert [score.step for score in monitor.scores[::2]] == [1, 2, 3]
     left, top, right, bottom = monitor.appearance.region.box
     assert 230 < left < 330 < right < 430 and 310 < top < 400 < bottom
 
