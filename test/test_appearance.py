@@ -148,8 +148,8 @@ def test_a_failure_teaches_what_must_not_pass(nut):
     corner, runs = TRAY + np.array([25, -25]), [run(seed) for seed in range(4)]
     skill = learn_skill(runs, failures=[Run.from_images(ending(corner))])
     assert judge_run(nut, ending(corner, seed=7)) and not judge_run(skill, ending(corner, seed=7))
-    assert judge_run(skill, film(21)) and "0 of 1 failures were caught" in skill.notes[-2]
-    with pytest.raises(InputError, match="run_0: the camera cannot tell this failure"):
+    assert judge_run(skill, film(21)) and "caught 0 of 1 failure" in skill.notes[-2]
+    with pytest.raises(InputError, match="run_0: the monitor cannot tell this failure"):
         learn_skill(runs[:2], failures=[run(0)])
 
 

@@ -61,7 +61,7 @@ def test_every_encoding_gives_the_same_features(skill, encoding):
 
 def test_mono_and_short_images_are_explained(tmp_path):
     image = pictures.table()
-    with pytest.raises(InputError, match="'mono8', but objects are found by their colour"):
+    with pytest.raises(InputError, match="'mono8', but the monitor needs colour"):
         from_message(message(image[..., 0], "mono8"))
     with pytest.raises(InputError, match="too few for 480x360"):
         from_message(SimpleNamespace(**{**vars(message(image, "bgr8")), "data": b"abc"}))

@@ -47,11 +47,11 @@ def test_learn_review_and_correct(cli, tmp_path):
     (command,) = [shlex.split(html.unescape(text)) for text in re.findall("<code>(.*--success.*)</code>", page)]
     assert cli(*command[1:])[0] == 0 and cli("skill", "check", model, good, other)[0] == 0
     assert cli("skill", "correct", model, "--failure", other)[0] == 0 and cli("skill", "check", model, other)[0] == 1
-    assert (len((sources := load_skill(model).sources).successes), sources.failures) == (4, [other.name])
+    assert (len((sources := load_skill(model).sources).successes), sources.failures[0].path) == (4, other.name)
 
-    demos[0].unlink()
+    video(demos[0], film(30))
     before, (status, _, error) = model.read_bytes(), cli("skill", "correct", model, "--success", good)
-    assert status == 2 and "demo_0.avi" in error and model.read_bytes() == before
+    assert status == 2 and "demo_0.avi: has changed" in error and model.read_bytes() == before
     assert cli("skill", "show", model)[0] == 0 and (tmp_path / "nut.states.html").read_text().count("<img") == 5
 
 

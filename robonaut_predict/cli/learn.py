@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 from collections import Counter
+import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.errors import InputError, listing, naming
+from ..core.errors import InputError, counted, listing, naming
 from ..core.options import BagTopics, WorldSettings
 from ..io.files import check_free, unmark_input
 from ..io.runs import read_runs
@@ -16,7 +18,7 @@ from ..io.scenes import read_scene
 from ..io.skill_model import load_skill, save_skill
 from ..report.skill_tables import summary
 from ..skill.learning.learn import MAX_RUNS, learn_skill
-from ..skill.model import Skill, Sources
+from ..skill.model import Skill, Source, Sources
 from ..skill.monitor import judge_run
 from ..skill.options import LearnOptions
 from ..skill.runs import Keyframe, Run
@@ -44,27 +46,39 @@ def correct(arguments: Namespace) -> None:
         raise InputError("give a run with --success or --failure")
     topics = BagTopics(image_topic=arguments.image_topic or sources.image_topic)
     worked, failed = _read(arguments.success, None, topics), _read(arguments.failure, None, topics)
+    worked = [replace(run, confirmed=True) for run in worked]
     _check_apart(worked, failed)
     again = {_full(run.source) for run in worked + failed}  # a run that is given again takes its new outcome
 
-    def earlier(names: list[str]) -> list[Run]:
-        return _read([path for name in names if (path := _full(model.parent / name)) not in again], None, topics)
+    def earlier(group: list[Source]) -> Iterator[Run]:
+        for source in group:
+            if (path := _full(model.parent / source.path)) not in again:
+                found = read_runs(path, topics=topics, motion=False)
+                if list(map(_checksum, found)) != [source.checksum]:
+                    raise InputError(f"{path}: has changed since; give it again with --success or --failure")
+                yield replace(found[0], confirmed=source.confirmed)
 
     scene_path = model.parent / sources.scene if sources.scene else None
     with naming("what the model was learned from is needed again"):
-        runs, failures = earlier(sources.successes) + worked, earlier(sources.failures) + failed
+        runs, failures = [*earlier(sources.successes), *worked], [*earlier(sources.failures), *failed]
         scene = read_scene(scene_path) if scene_path else None
     filmed = [replace(run, keyframes=[Keyframe()] * len(run.images)) for run in runs]  # the motion stays as it is
     skill = learn_skill(filmed, scene, LearnOptions(old.name), failures, progress)
     for run in worked:
         if not (verdict := judge_run(skill, run)):
-            raise InputError(f"{run.source}: cannot be taught as a success, so nothing was changed: {verdict.reason}")
+            raise InputError(f"{run.source}: would still not pass, so nothing was changed: {verdict.reason}. If it is another way to "
+                "succeed, give two runs of it")
     unmark_input(model)
     _save(model, replace(skill, action=old.action), runs, failures, scene_path, topics)
 
 
 def _full(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
+
+
+def _checksum(run: Run) -> int:
+    last = next((image for image in run.images[::-1] if image is not None), None)
+    return 0 if last is None else zlib.crc32(last.tobytes())
 
 
 def _check_apart(successes: list[Run], failures: list[Run]) -> None:
@@ -94,8 +108,8 @@ def _save(
     def relative(path: Path | str) -> str:
         return os.path.relpath(_full(path), _full(model).parent)
 
-    worked, failed = ([relative(run.source) for run in group] for group in (runs, failures))
+    worked, failed = ([Source(relative(run.source), _checksum(run), run.confirmed) for run in group] for group in (runs, failures))
     sources = Sources(worked, failed, relative(scene) if scene else "", topics.image_topic)
     save_skill(model, replace(skill, sources=sources if skill.view else None))
-    print(f"wrote {model} from {skill.demonstrations} demonstrations" + f" and {len(failed)} failures" * bool(failed))
+    print(f"wrote {model} from {counted(skill.demonstrations or 0, 'demonstration')}" + f" and {counted(len(failed), 'failure')}" * bool(failed))
     print("\n".join(summary(skill)))

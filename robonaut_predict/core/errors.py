@@ -36,6 +36,10 @@ def expect(value: object, kind: type, wanted: str) -> None:
         raise InputError(f"expected {wanted}, not a value of the type {type(value).__name__}")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
 def listing(names: Iterable[str], most: int = 12) -> str:
     """Names for a message."""
     shown: Sequence[str] = list(names)

@@ -52,7 +52,7 @@ def _colour(data: bytes) -> Array:
         raise InputError("the JPEG image is cut short")  # OpenCV would fill the rest with grey
     image = unpack(data, cv2.IMREAD_ANYCOLOR)
     if image.ndim == 2:
-        raise InputError("the image is mono, but objects are found by their colour")
+        raise InputError("the image is mono, but the monitor needs colour")
     return image
 
 
@@ -63,7 +63,7 @@ def from_message(message: Any) -> Array:
     encoding = message.encoding.lower()
     if encoding not in _ENCODINGS:
         raise InputError(
-            f"the image's encoding is '{message.encoding}', but objects are found by their colour; "
+            f"the image's encoding is '{message.encoding}', but the monitor needs colour; "
             f"use one of {', '.join(_ENCODINGS)}"
         )
     channels, conversion = _ENCODINGS[encoding]

@@ -59,7 +59,7 @@ class View:
                 cv2.warpAffine(fit(image, self.size), motion, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
             )
         if (shifts < self._still).sum() < max(2, self.min_still * len(shifts)):
-            raise InputError("the camera has moved since teaching, or is covered")
+            raise InputError("the camera has moved since teaching, or is covered or out of focus")
         return balanced
 
     @property

@@ -74,11 +74,22 @@ class ActionModel:
 
 
 @dataclass(frozen=True)
-class Sources:
-    """The paths that a monitor was learned from, relative to the model's file, so that it can be corrected."""
+class Source:
+    """A run that a monitor was learned from."""
 
-    successes: list[str]
-    failures: list[str]
+    path: str
+    """Relative to the model's file."""
+    checksum: int
+    """Of its last image, to notice that it has been replaced."""
+    confirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What `skill correct` needs to learn a monitor again."""
+
+    successes: list[Source]
+    failures: list[Source]
     scene: str = ""
     image_topic: str = ""
 

@@ -63,6 +63,8 @@ class Run:
     info: RunInfo = RunInfo()
     missing: dict[int, str] = field(default_factory=dict)
     """By index, why an image is missing, where that is known."""
+    confirmed: bool = False
+    """The user has seen it rejected, and says that it worked. It is learned from however unlike the others it is."""
 
     @classmethod
     def from_images(cls, images: Iterable[Array | None], source: str = "run") -> Run:

@@ -14,8 +14,9 @@ from .patches import WIDTH, Patches, PatchGrid
 MOVED, SAME = 0.1, 0.12
 """Distances between a patch and the same one in another frame: over the first it may have moved, and under the second
 it is the same thing."""
-OBJECT_WEIGHT = 8.0
-"""Things that lie by themselves count so many times: they are few, and must not be taken for the arm."""
+OBJECT_WEIGHT, SETTLED_WEIGHT = 8.0, 2.0
+"""Things that lie by themselves, or lie still beside the arm, count so many times: they are few, and must not be taken
+for the arm."""
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -55,7 +56,7 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
     """
     from sklearn.linear_model import LogisticRegression
 
-    moving, resting = map(np.array, zip(*(pair for run in zip(images, frames) for pair in _motion(grid, *run))))
+    moving, resting, settled = map(np.array, zip(*(pair for run in zip(images, frames) for pair in _motion(grid, *run))))
     if moving.sum() < 10:
         return Arm(np.zeros(WIDTH), -1.0)
     vectors = np.concatenate([frame.vectors for run in frames for frame in run])
@@ -71,8 +72,9 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
             area = labels.ravel() == label
             if label not in _at_edge(labels) and moving[t, area].mean() < 0.2:
                 weights[t, area], moving[t, area] = OBJECT_WEIGHT * resting[t, area], False
-            else:  # the arm may have kept still
-                weights[t, area & ~moving[t] & (odds > 0.5)] = 0
+            else:  # the arm may have kept still, but not for two steps in which much else moved
+                unsure = area & ~moving[t] & (odds > 0.5)
+                weights[t, unsure] = SETTLED_WEIGHT * settled[t, unsure]
     if not moving.any():
         return Arm(np.zeros(WIDTH), -1.0)
     fitted = fit()
@@ -82,8 +84,9 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
     return from_edge if areas[0] > 0.8 * areas[1] else anywhere
 
 
-def _motion(grid: PatchGrid, images: Sequence[Array], frames: Sequence[Patches]) -> Iterator[tuple[Array, Array]]:
-    """For each frame, which patches are passing through, and how surely each rests: it stayed while much else moved."""
+def _motion(grid: PatchGrid, images: Sequence[Array], frames: Sequence[Patches]) -> Iterator[tuple[Array, Array, Array]]:
+    """For each frame, which patches are passing through, and how surely each rests: it stayed while much else moved,
+    for one step, and for two."""
 
     def apart(t: int, u: int) -> Array:
         return np.square(frames[t].vectors - frames[u].vectors).sum(1) / 2
@@ -92,6 +95,8 @@ def _motion(grid: PatchGrid, images: Sequence[Array], frames: Sequence[Patches])
     steps = np.array([(grid.changed(images[t], images[t + 1]) > 0.2) & (apart(t, t + 1) > MOVED) for t in range(last)])
     busy = np.minimum(steps.sum(1) / max(np.percentile(steps.sum(1), 75), 1), 1)
     stayed = ~steps * busy[:, None] ** 2
+    twice = stayed[:-1] * stayed[1:]
     for t in range(last + 1):
         around = slice(max(t - 1, 0), t + 1)
-        yield steps[around].all(0) & (apart(t, 0) > SAME) & (apart(t, last) > SAME), stayed[around].max(0)
+        passing = steps[around].all(0) & (apart(t, 0) > SAME) & (apart(t, last) > SAME)
+        yield passing, stayed[around].max(0), twice[max(t - 2, 0) : t + 1].max(0, initial=0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import InputError, naming
+from ...core.errors import InputError, counted, naming
 from ...core.types import Array, Progress, silent
 from ...perception.appearance.arm import Arm, learn_arm
 from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, grid_over, nearest
@@ -19,7 +19,7 @@ from ..runs import Run
 from .key_patches import fit_goal, start_keys, way, without
 from .limits import goal_limits, start_limit, stray_limits, tightened
 from .sub_goals import find_arrival, find_sub_goals, hidden_at_end, shown_by
-from .unfinished import unfinished
+from .unfinished import lone_ending, unfinished
 
 MAX_FRAMES = 16
 """Of a demonstration's keyframes, so many are learned from."""
@@ -66,7 +66,11 @@ def learn_appearance(
     arm, frames = _look(view, grid, runs[:MAX_WHOLE], [*runs[MAX_WHOLE:], *failures], progress)
     left_out = unfinished({run: frames[run] for run in runs})
     good = {run: frames[run] for run in runs if run not in left_out}
-    ending = _learn_ending(good, {run: frames[run][-1] for run in failures})
+    ending = _learn_ending(good, bad := {run: frames[run][-1] for run in failures})
+    if odd := lone_ending(ending.successes):
+        left_out[odd] = "it ends unlike all the others. If it did work, add it with `skill correct --success`"
+        del good[odd]
+        ending = _learn_ending(good, bad)
 
     ends = [good[run][-1] for run in ending.kept]
     keys, whole = start_keys(ends), [good[run] for run in runs[:MAX_WHOLE] if run in good]
@@ -133,7 +137,7 @@ def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Ar
     """Up to `count` of a run's images, from its first to its last."""
     taken = [image for image in run.images if image is not None]
     if len(taken) < 2:
-        raise InputError(f"{run.source}: has {len(taken)} keyframes with an image; a run needs its start and its end")
+        raise InputError(f"{run.source}: has {counted(len(taken), 'keyframe')} with an image; a run needs its start and its end")
     if run.images[0] is None or run.images[-1] is None:
         raise InputError(f"{run.source}: its first or last keyframe has no image")
     rows = np.unique(np.linspace(0, len(taken) - 1, count).round().astype(int))

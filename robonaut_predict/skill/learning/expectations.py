@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...core.errors import counted
 from .appearance import Learned
 
 RECOMMENDED_RUNS = 4
@@ -34,9 +35,11 @@ def _held_out(learned: Learned) -> str:
     if not learned.model.returns:
         text += f", and doing nothing scores {min(learned.idle):.1f} or more"
     if failures:
-        text += f". Before they were taught, {sum(d > 1 for d in failures)} of {len(failures)} failures were caught"
+        text += f". Before they were taught, it caught {sum(d > 1 for d in failures)} of {counted(len(failures), 'failure')}"
+    if len(successes) < RECOMMENDED_RUNS:
+        return text + ". That is too few to tell."
     if max(successes) > 1:
-        return text + ". Some good runs will be rejected."
+        return text + ". They differ much, so some good runs will be rejected, and some bad ones may pass."
     if min(learned.idle) < PLAIN and not learned.model.returns:
         return text + ". The change is hard to see, so some failures may pass."
     return text + ". Runs like these should be judged rightly, but near misses may pass."
@@ -44,12 +47,12 @@ def _held_out(learned: Learned) -> str:
 
 def _next_example(learned: Learned) -> str:
     if (count := max(len(learned.successes), 1)) < RECOMMENDED_RUNS:
-        return f"more demonstrations, from different layouts; there are {count}, and {RECOMMENDED_RUNS} are needed"
+        return f"more demonstrations, from different layouts; {RECOMMENDED_RUNS} are needed, not {count}"
     odd, finding = max(learned.successes.items(), key=lambda item: item[1].deviation)
     if finding.deviation > NEAR:
         return (
-            f"another success that ends like {odd.source}, which is the least like the others. If that one went wrong, "
-            "give it with --failure instead, because what ends like it now passes"
+            f"a look at {odd.source}, which is the least like the others. If it went wrong, give it with --failure, "
+            "because what ends like it now passes. If it worked, add another success like it"
         )
     if min(learned.idle) < PLAIN and not learned.model.returns:
         return "a run in which the object stays where it was, given with --failure; or a closer view"

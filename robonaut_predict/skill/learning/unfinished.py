@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...perception.appearance.patches import ANYWHERE, Patches
+from ..monitoring.appearance_model import Finding
 from ..monitoring.evidence import Frame, lacking, peak
 from ..runs import Run
 from .key_patches import fit_goal
+
+FAR_OFF = 2.3
+"""A deviation. Good demonstrations of the public tasks, judged by three others, nearly always stay under it."""
 
 
 def unfinished(runs: dict[Run, list[Frame]]) -> dict[Run, str]:
@@ -15,8 +19,17 @@ def unfinished(runs: dict[Run, list[Frame]]) -> dict[Run, str]:
     each other. A majority decides."""
     judges = [_Judge(frames) for frames in runs.values() if len(frames) > 2 and len(runs) > 2]
     votes = {run: [judge.objects(own[-1]) for judge in judges if judge.end is not own[-1]] for run, own in runs.items()}
-    wrong = [run for run, against in votes.items() if sum(against) > len(against) / 2]
+    wrong = [run for run, against in votes.items() if sum(against) > len(against) / 2 and not run.confirmed]
     return dict.fromkeys(wrong if len(wrong) < len(runs) / 2 else [], "it ends as most others look before their end")
+
+
+def lone_ending(held_out: dict[Run, Finding]) -> Run | None:
+    """The one demonstration that is far from all others, while they agree. It is more often a slip than a second way
+    to succeed, and a failure that passes costs most."""
+    ranked = sorted(held_out, key=lambda run: -held_out[run].deviation)
+    if len(ranked) < 3 or ranked[0].confirmed:
+        return None
+    return ranked[0] if held_out[ranked[0]].deviation > FAR_OFF and held_out[ranked[1]].deviation <= 1 else None
 
 
 class _Judge:
