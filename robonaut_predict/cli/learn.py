@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
+import zlib
 from argparse import Namespace
 from collections import Counter
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -66,8 +66,10 @@ def correct(arguments: Namespace) -> None:
     skill = learn_skill(filmed, scene, LearnOptions(old.name), failures, progress)
     for run in worked:
         if not (verdict := judge_run(skill, run)):
-            raise InputError(f"{run.source}: would still not pass, so nothing was changed: {verdict.reason}. If it is another way to "
-                "succeed, give two runs of it")
+            raise InputError(
+                f"{run.source}: would still not pass, so nothing was changed: {verdict.reason}. If it is another way to "
+                "succeed, give two runs of it"
+            )
     unmark_input(model)
     _save(model, replace(skill, action=old.action), runs, failures, scene_path, topics)
 
@@ -108,8 +110,13 @@ def _save(
     def relative(path: Path | str) -> str:
         return os.path.relpath(_full(path), _full(model).parent)
 
-    worked, failed = ([Source(relative(run.source), _checksum(run), run.confirmed) for run in group] for group in (runs, failures))
+    worked, failed = (
+        [Source(relative(run.source), _checksum(run), run.confirmed) for run in group] for group in (runs, failures)
+    )
     sources = Sources(worked, failed, relative(scene) if scene else "", topics.image_topic)
     save_skill(model, replace(skill, sources=sources if skill.view else None))
-    print(f"wrote {model} from {counted(skill.demonstrations or 0, 'demonstration')}" + f" and {counted(len(failed), 'failure')}" * bool(failed))
+    print(
+        f"wrote {model} from {counted(skill.demonstrations or 0, 'demonstration')}"
+        + f" and {counted(len(failed), 'failure')}" * bool(failed)
+    )
     print("\n".join(summary(skill)))

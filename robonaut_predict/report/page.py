@@ -31,7 +31,9 @@ class Page:
         ]
 
     def __str__(self) -> str:
-        return "\n".join([*self._parts, "</html>\n"]).encode(errors="replace").decode()  # a file's name may not be UTF-8
+        return (
+            "\n".join([*self._parts, "</html>\n"]).encode(errors="replace").decode()
+        )  # a file's name may not be UTF-8
 
     def heading(self, text: str, badge: str = "", kind: str = "") -> None:
         mark = f' <span class="badge {escape(kind)}">{escape(badge)}</span>' if badge else ""

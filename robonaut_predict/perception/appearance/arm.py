@@ -56,7 +56,9 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
     """
     from sklearn.linear_model import LogisticRegression
 
-    moving, resting, settled = map(np.array, zip(*(pair for run in zip(images, frames) for pair in _motion(grid, *run))))
+    moving, resting, settled = map(
+        np.array, zip(*(pair for run in zip(images, frames) for pair in _motion(grid, *run)))
+    )
     if moving.sum() < 10:
         return Arm(np.zeros(WIDTH), -1.0)
     vectors = np.concatenate([frame.vectors for run in frames for frame in run])
@@ -84,7 +86,9 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
     return from_edge if areas[0] > 0.8 * areas[1] else anywhere
 
 
-def _motion(grid: PatchGrid, images: Sequence[Array], frames: Sequence[Patches]) -> Iterator[tuple[Array, Array, Array]]:
+def _motion(
+    grid: PatchGrid, images: Sequence[Array], frames: Sequence[Patches]
+) -> Iterator[tuple[Array, Array, Array]]:
     """For each frame, which patches are passing through, and how surely each rests: it stayed while much else moved,
     for one step, and for two."""
 

@@ -137,7 +137,9 @@ def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Ar
     """Up to `count` of a run's images, from its first to its last."""
     taken = [image for image in run.images if image is not None]
     if len(taken) < 2:
-        raise InputError(f"{run.source}: has {counted(len(taken), 'keyframe')} with an image; a run needs its start and its end")
+        raise InputError(
+            f"{run.source}: has {counted(len(taken), 'keyframe')} with an image; a run needs its start and its end"
+        )
     if run.images[0] is None or run.images[-1] is None:
         raise InputError(f"{run.source}: its first or last keyframe has no image")
     rows = np.unique(np.linspace(0, len(taken) - 1, count).round().astype(int))

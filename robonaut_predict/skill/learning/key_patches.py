@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...core.types import Array
-from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches
+from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches, distances
 from ..monitoring.evidence import Frame, Goal, KeyPatches
 
 T = TypeVar("T")
@@ -64,19 +64,27 @@ def start_keys(ends: Sequence[Frame]) -> list[KeyPatches]:
 def fit_goal(ends: Sequence[Frame], ways: Sequence[Way] = (), failures: Sequence[Frame] = ()) -> Goal:
     """From the last frames of the demonstrations, their `way`s, and the last frames of failed runs."""
     starts, lasts = [end.first.patches for end in ends], [end.patches for end in ends]
-    # What the arm has uncovered mostly says that the arm has left.
-    counts = [(end.changed & ~end.arm) * np.where(end.first.arm, 0.3, 1) for end in ends]
-    keys = [key_patches(end.patches, own, end.to(starts), to_others(end, ends)) for end, own in zip(ends, counts)]
+    keys = [key_patches(end.patches, _result(end), end.to(starts), to_others(end, ends)) for end in ends]
     least_change = LEAST_CHANGE * min(end.change for end in ends)
     before = Patches.joined([_taken_away(end, ends) for end in ends])
     wrong = Patches.joined([last.patches[last.changed & ~last.arm] for last in failures])
     scene, arm = Patches.joined([own.scene for own in ways]), Patches.joined([own.arm for own in ways])
-    goal = Goal(starts, lasts, before, scene, arm, wrong, keys, 0.0, least_change)
-    amounts = [
-        replace(goal, starts=without(starts, i) or starts, ends=without(lasts, i) or lasts).taken_away(end)
-        for i, end in enumerate(ends)
+    goal = Goal(starts, lasts, before, scene, arm, wrong, keys, 0.0, 0.0, least_change)
+    others = [
+        replace(goal, starts=without(starts, i) or starts, ends=without(lasts, i) or lasts) for i in range(len(ends))
     ]
-    return replace(goal, removed=float(np.mean(amounts)))
+    removed, added = np.mean([(own.taken_away(end), own.brought(end).sum()) for own, end in zip(others, ends)], 0)
+    return replace(goal, removed=float(removed), added=float(added))
+
+
+def _result(end: Frame) -> Array:
+    """How far each patch counts as the skill's result. What the arm has uncovered mostly says that the arm has left,
+    and bare table only that something has: the arm may stand there another time."""
+    counts = (end.changed & ~end.arm) * np.where(end.first.arm, 0.3, 1)
+    if len(rest := end.patches[~end.changed]) >= 8:
+        like_much_else = np.partition(distances(end.patches[end.changed], rest), 7, axis=1)[:, 7] < NOISE
+        counts[end.changed] *= np.where(like_much_else, 0.15, 1)
+    return counts
 
 
 def _taken_away(end: Frame, ends: Sequence[Frame]) -> Patches:

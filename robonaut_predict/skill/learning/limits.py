@@ -30,14 +30,17 @@ class _Rule(NamedTuple):
 
 
 RULES = {
-    Sign.LEFT_OVER: _Rule(0.011, 0, 0, 0.24, Sign.LEFT_OVER, 0.04),
-    Sign.MISSING: _Rule(0.065, 0.5, 0.6, 0.4, Sign.MISSING, 0.4),
-    Sign.MISPLACED: _Rule(0.045, 0.5, 0.65, 0.1, Sign.MISPLACED, 0.4),
-    Sign.STRANGE: _Rule(0.03, 0.6, 0.8, 0.05, Sign.LEFT_OVER, 0.1),
+    Sign.LEFT_OVER: _Rule(0.012, 0, 0, 0.245, Sign.LEFT_OVER, 0.04),
+    Sign.MISSING: _Rule(0.06, 0.35, 0.55, 0.55, Sign.MISSING, 0.4),
+    Sign.MISPLACED: _Rule(0.05, 0.68, 0.75, 0.12, Sign.MISPLACED, 0.4),
+    Sign.TOO_LITTLE: _Rule(0.28, 0, 0, 0, Sign.TOO_LITTLE, 0.2),
+    Sign.STRANGE: _Rule(0.035, 0.72, 0.9, 0.05, Sign.LEFT_OVER, 0.1),
     Sign.LIKE_FAILURE: _Rule(0.18, 1, 1, 0, Sign.LIKE_FAILURE, 0.03),
-    Sign.HELD: _Rule(0.45, 0, 1, 0, Sign.HELD, 0.1),
+    Sign.HELD: _Rule(0.5, 0, 1.2, 0, Sign.HELD, 0.1),
 }
 """Fitted once, on public, drawn and simulated tasks together; docs/results.md has the figures with tasks held out."""
+COUNTABLE = 0.12
+"""The amount of the result binds only if the demonstrations agree on it to this share, as for parts in plain view."""
 
 
 def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[str, Limit]:
@@ -50,6 +53,8 @@ def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[st
         spread = float(np.abs(values[sign] - usual[sign]).mean())
         tolerance = rule.floor + rule.usual * abs(usual[sign]) + rule.spread * spread + rule.gap * gaps[rule.gap_of]
         limits[sign] = Limit(usual[sign], tolerance)
+    if len(ends) < 3 or np.abs(values[Sign.TOO_LITTLE]).max() > COUNTABLE:
+        limits[Sign.TOO_LITTLE] = Limit(0.5, 1.0)  # it then counts for little, unless a failure tightens it
     return limits
 
 

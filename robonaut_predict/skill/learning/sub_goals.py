@@ -19,7 +19,7 @@ from .key_patches import NOISE, key_patches, to_others, without
 MAX_SUB_GOALS = 4
 MAX_LACKING = 0.3
 """Each demonstration, judged by the others, may lack so much of a sub-goal. An arrival may lack twice that."""
-MIN_STRENGTH = 0.15
+MIN_STRENGTH = 0.7 * NOISE
 Run = Sequence[Frame]
 
 

@@ -24,6 +24,7 @@ _WORDS = {
     Sign.LEFT_OVER: "the scene {} still looks as it does before the skill is done",
     Sign.MISSING: "what the demonstrations ended with, {}, is missing",
     Sign.MISPLACED: "what the demonstrations ended with, {}, is not there",
+    Sign.TOO_LITTLE: "there is less of the result {} than in the demonstrations",
     Sign.STRANGE: "something has changed {}, in a way that no demonstration shows",
     Sign.HELD: "the arm still touches or hides the result {}, where the demonstrations let go",
     Sign.LIKE_FAILURE: "the scene {} looks as it does in a run that was taught as a failure",

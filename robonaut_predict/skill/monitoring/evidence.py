@@ -17,11 +17,12 @@ ALIKE = 0.3
 
 
 class Sign(TextEnum):
-    """A sign that a run went wrong. The first six are read at its end, and the last two on the way."""
+    """A sign that a run went wrong. The first seven are read at its end, and the last two on the way."""
 
     LEFT_OVER = "left over"
     MISSING = "missing"
     MISPLACED = "misplaced"
+    TOO_LITTLE = "too little"
     STRANGE = "strange"
     HELD = "held"
     LIKE_FAILURE = "like a failure"
@@ -152,7 +153,8 @@ class Goal:
     keys: list[KeyPatches]
     """For each end."""
     removed: float
-    """The usual `taken_away`."""
+    added: float
+    """The usual `taken_away`, and the usual sum of `brought`."""
     least_change: float
     """A run whose `Frame.change` is under this has done nothing."""
     enough: float = 0.8
@@ -164,6 +166,7 @@ class Goal:
             Sign.LEFT_OVER: self._left_over(last)._replace(example=misplaced.example),
             Sign.MISSING: missing,
             Sign.MISPLACED: misplaced,
+            Sign.TOO_LITTLE: self._too_little(last)._replace(example=misplaced.example),
             Sign.STRANGE: self._strange(last)._replace(example=misplaced.example),
             Sign.LIKE_FAILURE: self._like_failure(last)._replace(example=misplaced.example),
             Sign.HELD: self.keys[misplaced.example].under_arm(last)._replace(example=misplaced.example),
@@ -174,6 +177,16 @@ class Goal:
         first = last.first
         like_start = (first.to(self.ends) - first.to(self.starts))[ANYWHERE].clip(0)
         return float((like_start * (last.changed & ~first.arm & ~last.arm)).sum())
+
+    def brought(self, last: Frame) -> Array:
+        """For each patch that the run has changed, how much more it looks like an end than like a start."""
+        like_end = (last.to(self.starts) - last.to(self.ends))[ANYWHERE]
+        return (like_end - 0.03).clip(0) * (last.changed & ~last.arm)
+
+    def _too_little(self, last: Frame) -> Reading:
+        """The share of the result that is not there. Two parts show every look that three do, so it takes counting."""
+        where = self.brought(last)
+        return Reading(1 - float(where.sum()) / self.added if self.added > 1 else 0.0, where)
 
     def _left_over(self, last: Frame) -> Reading:
         """The few patches that look most like a start, and least like an end."""
