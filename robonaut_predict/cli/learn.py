@@ -67,8 +67,8 @@ def correct(arguments: Namespace) -> None:
     for run in worked:
         if not (verdict := judge_run(skill, run)):
             raise InputError(
-                f"{run.source}: would still not pass, so nothing was changed: {verdict.reason}. If it is another way to "
-                "succeed, give two runs of it"
+                f"{run.source}: would still not pass, so nothing was changed: {verdict.reason}. "
+                "If it is another way to succeed, give two runs of it"
             )
     unmark_input(model)
     _save(model, replace(skill, action=old.action), runs, failures, scene_path, topics)

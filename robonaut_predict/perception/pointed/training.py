@@ -24,8 +24,9 @@ SHRINKAGE = 0.5
 MIN_RESPONSE, ANY_RESPONSE = 0.1, -0.5
 LEAD = 0.25
 """What an object leads by, against one of twice its size."""
-SHADE = 0.12
-"""The scale of a Laplace distribution of the logarithm of an object's brightness."""
+SHADE = 0.25
+"""The scale of a Laplace distribution of the logarithm of an object's brightness. A lid that turns toward the lamp
+can get twice as bright."""
 
 
 def learn_detector(pointed: Array, cutouts: Sequence[Array], images: Sequence[Array], features: Array) -> Detector:

@@ -35,7 +35,8 @@ def _held_out(learned: Learned) -> str:
     if not learned.model.returns:
         text += f", and doing nothing scores {min(learned.idle):.1f} or more"
     if failures:
-        text += f". Before they were taught, it caught {sum(d > 1 for d in failures)} of {counted(len(failures), 'failure')}"
+        caught = sum(deviation > 1 for deviation in failures)
+        text += f". Before they were taught, it caught {caught} of {counted(len(failures), 'failure')}"
     if len(successes) < RECOMMENDED_RUNS:
         return text + ". That is too few to tell."
     if max(successes) > 1:
