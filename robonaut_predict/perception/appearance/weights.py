@@ -38,5 +38,6 @@ def download(to: Path | None = None) -> Path:
     except Exception as error:  # the hub's client, its HTTP library and the disk each have their own
         raise InputError(
             f"{REPOSITORY} could not be downloaded to {path.parent}: {' '.join(str(error).split())} For a machine that "
-            f"is offline, run `robonaut-predict skill weights -o DIR` on another one, copy DIR, and set {VARIABLE}=DIR"
+            f"is offline, run `robonaut-predict skill weights -o DIR` on another one, copy DIR, and set {VARIABLE}=DIR."
+            " Learning with --motion-only needs no weights"
         ) from error

@@ -55,25 +55,11 @@ def learn_skill(
     left_out = {run: "it was stopped, discarded or never finished" for run in runs if run.info.stopped}
     if len(left_out) == len(runs):
         raise InputError(f"no demonstration was finished: {listing(run.source for run in runs)}")
-    finished, skill = [run for run in runs if run not in left_out], Skill("")
     if options.motion_only and (scene or failures):
         raise InputError("a scene and failures teach the monitor, so they do not go with --motion-only")
-    if not options.motion_only and (
-        scene or failures or any(image is not None for run in finished for image in run.images)
-    ):
-        if by_appearance(scene, failures):
-            weights.download()
-        try:
-            skill, wrong = learn_monitor(finished, scene, failures, progress)
-            left_out |= wrong
-        except Indistinct as error:  # the motion may still be sound, and the executor will not run it unmonitored
-            if (
-                scene
-                or failures
-                or not any(keyframe.pose is not None for run in finished for keyframe in run.keyframes)
-            ):
-                raise
-            skill = Skill("", notes=[f"No monitor was learned, because {error}."])
+    finished = [run for run in runs if run not in left_out]
+    skill, wrong = (Skill(""), {}) if options.motion_only else _monitor(finished, scene, failures, progress)
+    left_out |= wrong
     good = [run for run in runs if run not in left_out]
     posed = {run: [keyframe.pose is not None for keyframe in run.keyframes] for run in good}
     moving = [run for run in good if posed[run] and all(posed[run])]
@@ -94,10 +80,25 @@ def learn_skill(
     action, advice = learn_action(moving, options) if moving else (None, [])
     if not skill.view and len(moving) < RECOMMENDED_RUNS:
         advice.append(f"More demonstrations are needed: {RECOMMENDED_RUNS} or more, from different layouts.")
-    notes = [*left_out_notes(left_out), *notes, *advice, *skill.notes]
+    notes = [*(f"{run.source} was left out: {why}." for run, why in left_out.items()), *notes, *advice, *skill.notes]
     name = options.name or good[0].info.skill or "skill"
     return replace(skill, name=name, action=action, notes=notes, demonstrations=len(good))
 
 
-def left_out_notes(left_out: dict[Run, str]) -> list[str]:
-    return [f"{run.source} was left out: {why}." for run, why in left_out.items()]
+def _monitor(
+    runs: list[Run], scene: Scene | None, failures: Sequence[Run], progress: Progress
+) -> tuple[Skill, dict[Run, str]]:
+    """Unless a scene or failures ask for one, a motion may go without a monitor. The executor will then not run it
+    unless it is told to."""
+    asked = bool(scene or failures)
+    filmed = [run for run in runs if asked or any(image is not None for image in run.images)]
+    if not filmed:
+        return Skill(""), {}
+    if by_appearance(scene, failures):
+        weights.download()
+    try:
+        return learn_monitor(filmed, scene, failures, progress)
+    except Indistinct as error:
+        if asked or all(keyframe.pose is None for run in runs for keyframe in run.keyframes):
+            raise
+        return Skill("", notes=[f"No monitor was learned, because {error}."]), {}

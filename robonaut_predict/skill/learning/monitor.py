@@ -37,7 +37,7 @@ def learn_monitor(
     for run in failures:
         if judge_run(skill, replace(run, info=replace(run.info, stopped=False))):
             raise InputError(
-                f"{run.source}: the monitor cannot tell this failure from the demonstrations; check that it did fail, and "
-                "that its last frame shows how. If it went wrong on the way, point at objects with `skill scene`"
+                f"{run.source}: the monitor cannot tell this failure from a success; check that it did fail, "
+                "and that its last frame shows how. If it went wrong on the way, point at objects with `skill scene`"
             )
     return skill, left_out | learned.left_out
