@@ -22,7 +22,7 @@ from robonaut_predict.skill.options import LearnOptions
 from robonaut_predict.skill.runs import RunEvent
 
 SEED, GIVEN = int(os.environ.get("SEED", 3_000_000)), os.environ.get("GIVEN", "points")
-EACH = int(os.environ.get("EACH", 12))
+EACH = int(os.environ.get("EACH", 8))
 LOOKS = ["colour"] if GIVEN == "hues" else ["colour", "grey"]
 
 

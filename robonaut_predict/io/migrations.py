@@ -53,7 +53,7 @@ def skill_to_2(document: dict[str, Any]) -> None:
         )
         perception = perceptual["perception"]
         perception["method"] = "hue"
-        perception["view"] |= _text(max_shift=0.008, min_still=0.15)
+        perception["view"] |= _text(max_shift=0.008, min_still=0.15, max_bump=0.08)
         perception["background_change"] = "25"
         perception["constants"] = _text(
             min_area=4e-5,
