@@ -214,9 +214,9 @@ def live_score():
     with bench() as made:
         save_skill(made.folder / "nut.yaml", learn_skill([workbench.run(seed) for seed in range(4)]))
         ready = seconds(partial(made.start, "execution_monitor", skills=made.folder / "nut.yaml", failed_runs=""))
-        images = [conversions.image(image, 0) for image in workbench.film(20)[1:]]
-        stream = Stream(made.speak(Image, "image", qos=qos.images(True)), images)
-        delays = score_keyframes(made, stream, 60)
+        camera = made.speak(Image, "image", qos=qos.images(True))
+        films = ([conversions.image(image, 0) for image in workbench.film(seed)] for seed in range(20, 35))
+        delays = np.concatenate([score_keyframes(made, Stream(camera, film), 4) for film in films])
         print(
             f"event to score, by appearance: median {np.median(delays):.0f} ms, at most {delays.max():.0f} ms; "
             f"ready in {ready:.1f} s; {megabytes(made.processes[0]):.0f} MB"
