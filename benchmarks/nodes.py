@@ -219,7 +219,7 @@ def live_score():
         delays = np.concatenate([score_keyframes(made, Stream(camera, film), 4) for film in films])
         print(
             f"event to score, by appearance: median {np.median(delays):.0f} ms, at most {delays.max():.0f} ms; "
-            f"ready in {ready:.1f} s; {megabytes(made.processes[0]):.0f} MB"
+            f"ready in {ready:.1f} s; {megabytes(*made.processes):.0f} MB"
         )
 
 
