@@ -81,6 +81,16 @@ def test_success_needs_start_sub_goal_and_goal_and_starting_over_warns(skill, or
     assert warned >= (3 in steps and 1 in steps[steps.index(3) :])
 
 
+def test_a_run_that_is_stopped_with_an_object_dropped_on_its_way_has_failed(skill):
+    def stopped_at(image):
+        monitor = Monitor(skill)
+        assert not any(monitor.add(frame).reason for frame in (GOOD[0], image))
+        return monitor.verdict(stopped=True).verdict
+
+    assert stopped_at(pictures.picture((PLACES[0] + PLACES[2]) / 2, BOWL)) == "failure"
+    assert stopped_at(GOOD[1]) == "unknown"
+
+
 def test_the_first_wrong_keyframe_warns_at_once(skill):
     monitor = Monitor(skill)
     assert [bool(monitor.add(image).reason) for image in (GOOD[0], pictures.picture((440, 30), BOWL))] == [False, True]

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.types import Array
 from ...perception.images import unpack
 from ...perception.interface import Sighting
-from ..verdicts import Score, Verdict
+from ..verdicts import Outcome, Score, Verdict
 from .constraints import slack
 from .deviations import Ways
 from .features import FeatureIndex, Kind
@@ -27,9 +27,10 @@ class ObjectJudge:
         self.model, self.sequence = model, SequenceTest(model)
         self.observer = Observer(model.perception, model.index)
         self.sightings: list[Sighting | None] = []
+        self._image: Array | None = None
 
     def add(self, image: Array) -> Score:
-        frame = self.observer.see(image)
+        self._image, frame = image, self.observer.see(image)
         self.sightings = self.observer.sightings
         return self.sequence.add(frame)
 
@@ -40,7 +41,12 @@ class ObjectJudge:
     def verdict(self, stopped: bool = False) -> Verdict:
         if (unknown := self.sequence.unknown()) is not None:
             return unknown
-        return self.sequence.verdict(self.observer.in_detail(), self.observer.last_seen(), stopped)
+        verdict = self.sequence.verdict(self.observer.in_detail(), self.observer.last_seen(), stopped)
+        if verdict.verdict != Outcome.UNKNOWN or self._image is None:
+            return verdict
+        if reason := self.dropped(self._image, np.ones(self._image.shape[:2], bool)):  # what it was stopped for
+            return verdict._replace(verdict=Outcome.FAILURE, reason=f"stopped at keyframe {verdict.keyframe}: {reason}")
+        return verdict
 
     def dropped(self, image: Array, region: Array) -> str:
         """Says which object lies by itself in a region where no demonstration left it, or gives "". Changes nothing.
