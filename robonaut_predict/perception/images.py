@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import cv2
 import numpy as np
 
 from ..core.errors import InputError
 from ..core.types import Array
 
+T = TypeVar("T")
 WORKING_WIDTH = 640
 """Wider images are shrunk to this before anything else."""
 
@@ -33,6 +37,11 @@ def fit(image: Array, size: tuple[int, ...]) -> Array:
 
 def pack(image: Array, suffix: str = ".jpg") -> bytes:
     return cv2.imencode(suffix, image)[1].tobytes()
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """Up to `most` images or runs, evenly spaced from the first to the last."""
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
 
 
 def thumbnail(image: Array) -> bytes:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..core.types import Array
-from ..perception.images import pack
+from ..perception.images import evenly, pack
 from ..skill.monitor import Monitor
 from ..skill.runs import Run
 from ..skill.verdicts import Outcome, Verdict
@@ -49,11 +49,11 @@ class Review:
         seen, taught, state = comparison(monitor, bool(verdict), final=True)
         pictures = [(_jpeg(seen, 400), "this run"), (_jpeg(taught, 400), f"a demonstration: {state}")]
         if images := [image for image in run.images if image is not None]:
-            rows = np.unique(np.linspace(0, len(images) - 1, MAX_FRAMES).round().astype(int))
+            shown = evenly(images, MAX_FRAMES)
             size = 134, round(134 * images[0].shape[0] / images[0].shape[1])
             strip = [
                 cv2.copyMakeBorder(
-                    cv2.resize(images[row], size, interpolation=cv2.INTER_AREA),
+                    cv2.resize(image, size, interpolation=cv2.INTER_AREA),
                     0,
                     0,
                     0,
@@ -61,9 +61,9 @@ class Review:
                     cv2.BORDER_CONSTANT,
                     value=(255, 255, 255),
                 )
-                for row in rows
+                for image in shown
             ]
-            pictures.append((pack(np.hstack(strip)), f"{len(rows)} of its {len(run.images)} keyframes"))
+            pictures.append((pack(np.hstack(strip)), f"{len(shown)} of its {len(run.images)} keyframes"))
         self._insert(Reviewed(run.source, verdict, pictures))
 
     def add_unread(self, source: str, verdict: Verdict) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..core.rates import rate
 from ..skill.monitoring.evaluation import KINDS, Study
-from .skill_tables import Rows
+from .objects import Rows
 
 
 def study_tables(study: Study) -> dict[str, Rows]:

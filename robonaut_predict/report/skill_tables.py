@@ -5,9 +5,7 @@ from __future__ import annotations
 from ..core.errors import listing
 from ..skill.model import Skill
 from .appearance import appearance_states
-from .objects import object_tables
-
-Rows = list[list[str]]
+from .objects import Rows, object_tables
 
 
 def summary(skill: Skill) -> list[str]:

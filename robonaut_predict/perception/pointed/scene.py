@@ -11,7 +11,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.types import Array
 from ..appearance import encoder
-from ..images import fit, working_size
+from ..images import evenly, fit, working_size
 from ..tracker import learn_looks
 from ..view import learn_view
 from .outlining import Point, outline_objects
@@ -51,7 +51,7 @@ class PointScene:
             pointed = view.balance(self.image)
         except InputError as error:
             raise InputError(f"the scene's image does not fit the demonstrations: {error}") from error
-        images = [[view.balance(image) for image in _some(run, MAX_IMAGES)] for run in _some(runs, MAX_RUNS)]
+        images = [[view.balance(image) for image in evenly(run, MAX_IMAGES)] for run in evenly(runs, MAX_RUNS)]
         features = [[encoder.encode(image, grid) for image in run] for run in images]
         cutouts = outline_objects(fit(self.image, size), self.points(size))
         detector = learn_detector(
@@ -62,7 +62,3 @@ class PointScene:
             dict(zip(self.objects, np.array(self.points(size), float))),
         )
         return PointedPerception(view, grid, detector, looks)
-
-
-def _some(items: Sequence, most: int) -> list:
-    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]

@@ -11,7 +11,7 @@ from ...core.errors import InputError, counted, naming
 from ...core.types import Array, Progress, silent
 from ...perception.appearance.arm import Arm, learn_arm
 from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, grid_over, nearest
-from ...perception.images import fit, thumbnail, working_size
+from ...perception.images import evenly, fit, thumbnail, working_size
 from ...perception.view import View, learn_view
 from ..monitoring.appearance_model import AppearanceModel, Finding, Limit, Step, weigh
 from ..monitoring.evidence import Frame, Goal, Reading, Sign, lacking, peak, strays, strongest
@@ -142,9 +142,8 @@ def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Ar
         )
     if run.images[0] is None or run.images[-1] is None:
         raise InputError(f"{run.source}: its first or last keyframe has no image")
-    rows = np.unique(np.linspace(0, len(taken) - 1, count).round().astype(int))
     with naming(run.source):
-        return [fit(taken[row], size) if size else taken[row] for row in rows]
+        return [fit(image, size) if size else image for image in evenly(taken, count)]
 
 
 def _normalised(view: View, run: Run, count: int) -> list[Array]:

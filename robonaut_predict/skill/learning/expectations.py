@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...core.errors import counted
 from .appearance import Learned
+from .objects import RECOMMENDED_RUNS
 
-RECOMMENDED_RUNS = 4
 NEAR = 0.7
 """A held-out success with a larger deviation is near the limit of 1."""
 PLAIN = 3.0

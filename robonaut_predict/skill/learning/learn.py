@@ -14,8 +14,8 @@ from ..options import LearnOptions
 from ..runs import Run
 from .action import learn_action
 from .appearance import Indistinct
-from .expectations import RECOMMENDED_RUNS
 from .monitor import by_appearance, learn_monitor
+from .objects import RECOMMENDED_RUNS
 
 MAX_RUNS = 200
 

@@ -34,13 +34,8 @@ class ObjectJudge:
         self.sightings = self.observer.sightings
         return self.sequence.add(frame)
 
-    def skip(self, reason: str) -> Score:
-        self.sightings = []
-        return self.sequence.skip(reason)
-
     def verdict(self, stopped: bool = False) -> Verdict:
-        if (unknown := self.sequence.unknown()) is not None:
-            return unknown
+        """Takes at least one keyframe."""
         verdict = self.sequence.verdict(self.observer.in_detail(), self.observer.last_seen(), stopped)
         if verdict.verdict != Outcome.UNKNOWN or self._image is None:
             return verdict

@@ -93,16 +93,6 @@ class SequenceTest:
         now, taught = (model.endings.misses(start).deviations.max(1).min() for start in (frame, model.start.mean))
         return bool(now <= 1 < taught)
 
-    def skip(self, reason: str) -> Score:
-        self.scores.append(Score(len(self.scores) + 1, 0, np.nan, f"keyframe {len(self.scores) + 1}: {reason}"))
-        return self.scores[-1]
-
-    def unknown(self) -> Verdict | None:
-        """The verdict, if there is nothing to judge."""
-        if unscored := next((score for score in self.scores if not score.step), None):
-            return Verdict(Outcome.UNKNOWN, unscored.reason, unscored.keyframe)
-        return None if self.scores else Verdict(Outcome.UNKNOWN, "the run has no keyframes")
-
     def verdict(self, end: Array, last_seen: Array, stopped: bool = False) -> Verdict:
         """Takes the last keyframe in detail, and the same with hidden objects where they were last seen."""
         last, (_, miss, ending) = len(self.scores), nearest_goal(self._model, end, last_seen)
