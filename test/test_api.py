@@ -13,8 +13,9 @@ import pytest
 import yaml
 
 import robonaut_predict as rp
-from robonaut_predict.io import migrations
 from robonaut_predict.io.documents import read_yaml
+from robonaut_predict.io.migrations.intent import intent_model_to_2
+from robonaut_predict.io.migrations.skill import skill_to_2
 from robonaut_predict.io.reach_data import write_reach_data
 from robonaut_predict.perception import methods
 from robonaut_predict.perception.images import working_size
@@ -171,9 +172,9 @@ def left_to_defaults(value, document, where=""):
 @pytest.mark.parametrize(
     ("name", "migrate", "load"),
     [
-        ("filter", migrations.intent_model_to_2, rp.load_intent_model),
-        ("recursive", migrations.intent_model_to_2, rp.load_intent_model),
-        ("cube", migrations.skill_to_2, rp.load_skill),
+        ("filter", intent_model_to_2, rp.load_intent_model),
+        ("recursive", intent_model_to_2, rp.load_intent_model),
+        ("cube", skill_to_2, rp.load_skill),
     ],
 )
 def test_retuning_a_default_cannot_change_a_released_model(name, migrate, load):

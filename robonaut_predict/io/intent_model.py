@@ -11,7 +11,7 @@ from ..core.geometry import IDENTITY
 from ..intent.model import IntentModel
 from ..intent.predictor import Predictor
 from . import documents
-from .migrations import intent_model_to_2
+from .migrations.intent import intent_model_to_2
 
 KIND = documents.Kind("intent model", [intent_model_to_2])
 

@@ -16,7 +16,7 @@ from ..skill.model import ActionModel, Skill
 from ..skill.monitoring.appearance_model import check_appearance
 from ..skill.monitoring.object_judge import check_objects
 from . import documents
-from .migrations import skill_to_2
+from .migrations.skill import skill_to_2
 
 KIND = documents.Kind("skill", [skill_to_2])
 documents.store_by_method(Perception, METHODS)

@@ -1,7 +1,4 @@
-"""From released formats to the present ones. Values are still text here.
-
-The constants written here are those that the release decided by. They stay as they are when the defaults are retuned.
-"""
+"""Released skill models, in the present format."""
 
 from __future__ import annotations
 
@@ -9,23 +6,7 @@ from itertools import combinations, permutations
 from math import hypot
 from typing import Any
 
-
-def intent_model_to_2(document: dict[str, Any]) -> None:
-    document["gripper_change"] = "0.05"
-    document["task"] |= _text(lever=0.25, approach_share=0.08, min_approach=0.012, max_speed=20, grasp_share=0.25)
-    if "paper" in document:
-        document["paper"]["restart"] = "1e-4"
-    if "filter" in document:
-        document["filter"]["recursion"] = _text(
-            per_length=15, per_duration=60, switches_per_length=15, switches_per_duration=30, retract_below=0.05
-        )
-        document["filter"]["cues"] = _text(
-            durations=[0.012, 0.04, 0.12, 1, 1.5, 2],
-            lengths=[0, 0, 0, 0.1, 0.35, 1.5],
-            look_ahead=[6, 3, 1, 1, 0.7, 0.4],
-            turn_averages=[1, 4],
-            jump=0.25,
-        )
+from . import as_text
 
 
 def skill_to_2(document: dict[str, Any]) -> None:
@@ -35,13 +16,13 @@ def skill_to_2(document: dict[str, Any]) -> None:
         action["anchors"] = {
             name: {
                 "up": up,
-                **_text(tracked=name in tracked, orientation="required" if name in tracked else "optional"),
+                **as_text(tracked=name in tracked, orientation="required" if name in tracked else "optional"),
             }
             for name, up in action.pop("up").items()
         }
     if perceptual := document.pop("perceptual", None):
         document["objects"] = perceptual
-        perceptual["rules"] = _text(
+        perceptual["rules"] = as_text(
             bend=0.25,
             wrongly_seen=3,
             whole=0.9,
@@ -53,9 +34,9 @@ def skill_to_2(document: dict[str, Any]) -> None:
         )
         perception = perceptual["perception"]
         perception["method"] = "hue"
-        perception["view"] |= _text(max_shift=0.008, min_still=0.15, max_bump=0.08)
+        perception["view"] |= as_text(max_shift=0.008, min_still=0.15, max_bump=0.08)
         perception["background_change"] = "25"
-        perception["constants"] = _text(
+        perception["constants"] = as_text(
             min_area=4e-5,
             thin=0.3,
             min_seen=0.25,
@@ -128,7 +109,3 @@ def _allow_anywhere_inside(goal: dict[str, Any], sizes: list[float]) -> None:
 
 def _length(vector: list[str]) -> float:
     return hypot(*(float(value.replace(".nan", "nan")) for value in vector))
-
-
-def _text(**values: Any) -> dict[str, Any]:
-    return {name: list(map(str, value)) if isinstance(value, list) else str(value) for name, value in values.items()}
