@@ -3,7 +3,8 @@
 import numpy as np
 
 from robonaut_predict.core.options import WorldSettings
-from robonaut_predict.intent.data.extraction import Recording, extract
+from robonaut_predict.intent.data.extraction import extract
+from robonaut_predict.intent.data.recordings import Recording
 from robonaut_predict.intent.options import ExtractOptions, TrainOptions
 from robonaut_predict.intent.session import Session, predict_track
 from robonaut_predict.intent.training.train import train

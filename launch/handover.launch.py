@@ -9,4 +9,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(build, "model", "skills", *ROBOT)
+    return describe(build, "model", "skills", "gaze", *ROBOT)

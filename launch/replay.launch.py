@@ -10,7 +10,7 @@ from launch.event_handlers import OnProcessIO
 
 from robonaut_predict.nodes.support.launching import HAND, describe, isolate, node, rviz
 
-INPUTS = ("ee_pose", "image", "gripper", "targets", "keyframe_events", "/tf", "/tf_static")
+INPUTS = ("ee_pose", "image", "gripper", "gaze", "targets", "target_states", "keyframe_events", "/tf", "/tf_static")
 
 
 def build(values):
@@ -59,4 +59,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(build, "bag", "rate", "model", "skills", "image", *HAND, use_sim_time="true")
+    return describe(build, "bag", "rate", "model", "skills", "image", "gaze", *HAND, use_sim_time="true")

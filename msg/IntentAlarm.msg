@@ -7,3 +7,4 @@ uint8 event
 string target
 float64 confidence      # 0 to 1
 float64 time_to_grasp   # seconds; NaN where there is no estimate
+bool needs_confirmation # from a model that was not trained on this task: never act on it unasked

@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .core.errors import InputError
     from .core.options import BagTopics, WorldSettings
-    from .core.targets import Target
+    from .core.targets import Target, TargetKind
     from .intent.data.trials import ReachData, Track, Trial
     from .intent.model import IntentModel
-    from .intent.options import TrainOptions
+    from .intent.options import PredictOptions, TrainOptions
     from .intent.predictor import Event, EventKind, Predictor
+    from .intent.shift import Shift
     from .intent.training.train import train_intent
     from .io.intent_model import load_intent_model, save_intent_model
     from .io.reach_data import read_reach_data
@@ -48,12 +49,15 @@ __all__ = [
     "LearnOptions",
     "Monitor",
     "Outcome",
+    "PredictOptions",
     "Predictor",
     "ReachData",
     "Run",
     "Score",
+    "Shift",
     "Skill",
     "Target",
+    "TargetKind",
     "Track",
     "TrainOptions",
     "Trial",
@@ -76,10 +80,11 @@ __all__ = [
 _MODULES = {
     "core.errors": "InputError",
     "core.options": "BagTopics WorldSettings",
-    "core.targets": "Target",
+    "core.targets": "Target TargetKind",
     "intent.data.trials": "ReachData Track Trial",
     "intent.model": "IntentModel",
-    "intent.options": "TrainOptions",
+    "intent.options": "PredictOptions TrainOptions",
+    "intent.shift": "Shift",
     "intent.predictor": "Event EventKind Predictor",
     "intent.training.train": "train_intent",
     "io.intent_model": "load_intent_model save_intent_model",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from robonaut_predict.core.options import WorldSettings
 from robonaut_predict.handover.options import HandoverSettings
+from robonaut_predict.intent.options import PredictOptions
 from robonaut_predict.nodes.support import parameters as p
 from robonaut_predict.skill.options import Limits
 
@@ -14,7 +15,7 @@ PAGE, MARK = (
 )
 GROUPS = {
     "`intent_predictor`, `keyframe_recorder`, `skill_executor` and `handover`": (WorldSettings, p.InputParameters),
-    "`intent_predictor`": (p.PredictorParameters,),
+    "`intent_predictor`": (p.PredictorParameters, PredictOptions),
     "`keyframe_recorder`": (p.RecordingParameters, p.CameraParameters, p.TipParameters),
     "`execution_monitor`": (p.SkillsParameters, p.MonitorParameters, p.CameraParameters),
     "`skill_executor`": (p.SkillsParameters, Limits, p.ExecutorParameters, p.TipParameters, p.CommandParameters),

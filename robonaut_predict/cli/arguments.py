@@ -19,6 +19,10 @@ def add_settings(parser: argparse.ArgumentParser, *classes: type[Settings], with
                 "--" + spec.name.replace("_", "-"), action="store_true", help=spec.metadata["description"]
             )
             continue
+        if spec.default is True:
+            option, meaning = "--no-" + spec.name.replace("_", "-"), f"do not {spec.metadata['description']}"
+            parser.add_argument(option, dest=spec.name, action="store_false", help=meaning)
+            continue
         usual = ",".join(map("{:g}".format, spec.default)) if isinstance(spec.default, tuple) else spec.default
         kind = "|".join(spec.metadata["choices"]) or ("TEXT" if isinstance(spec.default, str) else "N")
         parser.add_argument(

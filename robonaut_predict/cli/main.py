@@ -13,7 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the ar
 
 from ..core.errors import InputError
 from ..core.options import BagTopics, WorldSettings
-from ..intent.options import ExtractOptions, TrainOptions, TuneOptions
+from ..intent.options import ExtractOptions, PredictOptions, TrainOptions, TuneOptions
 from ..io.files import protecting_inputs
 from ..skill.options import LearnOptions
 from .arguments import add_settings
@@ -56,20 +56,26 @@ def build_parser() -> argparse.ArgumentParser:
     intent = top.add_parser("intent", help="which target the operator is reaching for").add_subparsers(
         required=True, metavar="COMMAND"
     )
-    sub = command(intent, "extract", "intent.extract", "cut bags into labelled reaches")
+    sub = command(intent, "extract", "extract.extract", "cut bags into labelled reaches")
     sub.add_argument("bags", type=Path, nargs="+", metavar="BAG", help="bags, or long track files")
     sub.add_argument("--targets", type=Path, metavar="FILE", help="needed unless the bags have a targets topic")
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
+    sub.add_argument("--append", action="store_true", help="add to DATA if it exists")
     sub.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each bag")
     add_settings(sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic",))
     sub = command(intent, "train", "intent.train", "learn a model from reaches", "file")
     sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
     add_settings(sub, TrainOptions)
-    sub = command(intent, "predict", "intent.predict", "print the alarms for tracks or bags", "json")
-    sub.add_argument("model", type=Path, metavar="MODEL")
-    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="each starts from a fresh predictor")
-    sub.add_argument("--targets", type=Path, metavar="FILE", help="instead of the model's")
-    add_settings(sub, BagTopics, WorldSettings, without=("image_topic",))
+    predict = command(intent, "predict", "predict.predict", "print the alarms for tracks or bags", "json")
+    score = command(intent, "score", "predict.score", "say how a model did on uncut recordings", "report", "json")
+    for sub in (predict, score):
+        sub.add_argument("model", metavar="MODEL", help="a file from `intent train`, or default for the shipped model")
+        sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="each starts from the saved model")
+        sub.add_argument("--targets", type=Path, metavar="FILE", help="instead of the model's")
+        add_settings(sub, PredictOptions, BagTopics, WorldSettings, without=("image_topic",))
+    predict.add_argument("--save-adapted", type=Path, metavar="FILE", help="write the model as INPUT has adapted it")
+    score.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each INPUT")
+    add_settings(score, ExtractOptions)
     sub = command(intent, "evaluate", "intent.evaluate", "compare the recalls on held-out operators", "report", "json")
     sub.add_argument("data", type=Path, metavar="DATA")
     add_settings(sub, TrainOptions, without=("recall",))
@@ -98,7 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--failure", type=Path, action="append", default=[], metavar="RUN", help="a run that must not pass"
     )
-    add_settings(sub, LearnOptions, BagTopics, WorldSettings)
+    add_settings(sub, LearnOptions, BagTopics, WorldSettings, without=("gaze_topic",))
     sub = command(skill, "correct", "learn.correct", "learn a skill's monitor again, with more runs; the motion stays")
     sub.add_argument("model", type=Path, metavar="MODEL", help="it is replaced")
     for option, meaning in (("--success", "a run that must pass"), ("--failure", "a run that must not pass")):
@@ -107,7 +113,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(skill, "check", "check.check", "say whether runs worked", "json", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
-    add_settings(sub, BagTopics)
+    add_settings(sub, BagTopics, without=("gaze_topic",))
     sub = command(skill, "show", "skill.show", "list a skill's states and constraints, and draw them", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")

@@ -46,3 +46,4 @@ class BagTopics(Settings):
     gripper_topic: str = setting(
         "", "a bag's JointState, Float32 or Float64 topic for the gripper, unless it is named gripper"
     )
+    gaze_topic: str = setting("", "a bag's PoseStamped topic for the operator's gaze, unless it is named gaze")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,18 @@ import numpy as np
 from . import geometry
 from .freshness import TIME_JUMP
 from .transforms import MissingTransform, TransformTree, first_moving, resolve
-from .types import Array, ArrayWithNaN
+from .types import Array, ArrayWithNaN, TextEnum
 
 MAX_TARGETS = 256
+
+
+class TargetKind(TextEnum):
+    """When a target is predicted."""
+
+    PICK = "pick"
+    """Reached for with an empty hand."""
+    PLACE = "place"
+    """Reached for with something in the hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +33,7 @@ class Target:
     """(7,); an offset in `frame` if that is given."""
     frame: str = ""
     skill: str = ""
+    kind: TargetKind = TargetKind.PICK
 
 
 class TargetPlaces:
@@ -33,6 +43,12 @@ class TargetPlaces:
         targets = list(targets)
         self.tagged = [target for target in targets if target.frame]
         self.poses = {target.label: target.pose for target in targets if not target.frame}
+        self.kinds = {target.label: target.kind for target in targets}
+        self.priors: dict[str, float] = {}
+        self.done: set[str] = set()
+        """What a task program has said of the targets. It holds until it says otherwise, wherever they are seen."""
+        self.revision = 0
+        """How often it has spoken."""
         self.stamps: dict[str, float] = {}
         """Of each target's last reading; zero if it had none."""
         self.unmoving: set[str] = set()
@@ -61,6 +77,24 @@ class TargetPlaces:
             self.poses[target.label] = geometry.compose(origin, geometry.oriented(target.pose))
             moved.append(target.label)
         return moved
+
+    def describe(
+        self, names: Sequence[str], kinds: Sequence[str], priors: Sequence[float], done: Sequence[bool]
+    ) -> None:
+        """Takes a TargetStates message, in which an empty list changes nothing. Raises ValueError."""
+        if any(len(values) not in (0, len(names)) for values in (kinds, priors, done)):
+            raise ValueError("lists that are neither empty nor as long as names")
+        if not all(0 <= prior < np.inf for prior in priors):
+            raise ValueError("a prior that is negative or not finite")
+        if not {kind.lower() for kind in kinds} <= {*TargetKind}:
+            raise ValueError("a kind that is neither pick nor place")
+        if len({*names, *self.kinds, *self.priors, *self.done}) > 16 * MAX_TARGETS:
+            raise ValueError("too many names")
+        self.revision += 1
+        self.kinds |= {name: TargetKind(kind.lower()) for name, kind in zip(names, kinds)}
+        self.priors |= zip(names, priors)
+        for name, finished in zip(names, done):
+            (self.done.add if finished else self.done.discard)(name)
 
     def place(self, label: str, pose: Array, stamp: float) -> bool:
         """Says whether the pose was taken. A zero or NaN quaternion means no orientation."""

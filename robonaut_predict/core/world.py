@@ -24,6 +24,39 @@ class GripperReading(NamedTuple):
     position: float
 
 
+GAZE_AGE = 0.25
+"""Seconds of poses after which a gaze counts as lost."""
+
+
+class Readings:
+    """Slow readings beside the hand's poses. Each holds from the next pose on, for `max_age` of the poses' time."""
+
+    def __init__(self, max_age: float = math.inf) -> None:
+        self._max_age = max_age
+        self._values: dict[int, Any] = {}
+        self._since: float | None = None
+        """The stamp from which the reading that is carried over from the last poses has held."""
+
+    def note(self, row: int, value: Array | float) -> None:
+        """`row` is the number of poses that wait to be taken."""
+        self._values[row] = value
+        self._since = self._since if row else None
+
+    def take(self, times: Array) -> Array | None:
+        """One for each of these poses, or NaN; None if there never was one."""
+        if not (self._values and len(times)):
+            return None
+        rows, values = np.array(list(self._values)), np.array(list(self._values.values()))
+        since = times.take(rows, mode="clip")
+        if self._since is not None:
+            since[0] = self._since
+        which = np.searchsorted(rows, np.arange(len(times)), "right") - 1
+        taken = values[which]
+        taken[(which < 0) | (np.abs(times - since[which]) > self._max_age)] = np.nan
+        self._values, self._since = {0: values[-1]}, since[-1] if rows[-1] < len(times) else None
+        return taken
+
+
 class World:
     """Hand poses queue up until `take`. What cannot be used is counted in `dropped`, under its reason.
 
@@ -40,6 +73,9 @@ class World:
         self.tree, self.targets = TransformTree(), TargetPlaces(targets)
         self.dropped: Counter[str] = Counter()
         self.gripper: GripperReading | None = None
+        self.gaze = Readings(GAZE_AGE)
+        self.drivers: set[str] = set()
+        """The kinds of message by which the executor is known to drive now."""
         self.joint_names: Sequence[str] = ()
         """Those of the last message that lacked the gripper's joint."""
         self.missing = ""
@@ -121,6 +157,17 @@ class World:
         placed = [label for label, pose in poses.items() if self.targets.place(label, pose, stamp)]
         self.dropped["targets that are not finite, at the origin, out of order or too many"] += len(poses) - len(placed)
         return changed + placed
+
+    def look(self, stamp: float, frame: str, pose: Array) -> None:
+        """The operator's gaze, along the x axis of `pose`."""
+        if frame and self.frame and frame != self.frame:
+            self.wants_tf = True
+            try:
+                pose = geometry.compose(self.tree.lookup(self.frame, frame, stamp), pose)
+            except MissingTransform:
+                self.drop(f"gaze in the frame '{frame}', which TF does not join to '{self.frame}' at its time")
+                return
+        self.gaze.note(len(self.stamps), np.append(pose[:3], geometry.matrix(geometry.unit(pose[3:]))[:, 0]))
 
     def joints(self, stamp: float, names: Sequence[str], positions: Sequence[float]) -> None:
         wanted = self.settings.gripper_joint

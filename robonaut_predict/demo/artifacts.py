@@ -15,9 +15,10 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from sensor_msgs.msg import Image, JointState
 
 from ..io import messages
-from ..io.bags import KEYFRAME_EVENT, typestore
+from ..io.bags import typestore
 from ..io.files import write_whole
 from ..io.images import COMPRESSED_IMAGE, from_message
+from ..io.messages import KEYFRAME_EVENT
 from ..msg import KeyframeEvent, NamedPoses
 from ..nodes.support import conversions, qos
 from ..nodes.support.demo_runner import DemoRunner

@@ -109,12 +109,12 @@ class SharedControl:
             else:
                 self._follow(pose)
 
-    def alarm(self, target: str, stamp: float) -> None:
+    def alarm(self, target: str, stamp: float, needs_confirmation: bool = False) -> None:
         """An alarm's stamp is a pose's, so its age is judged against the newest stamp from that same source."""
         self._supervise()
         age = min(abs(source.stamp - stamp) for source in (self.operator, self._state.arm.watchdog))
         self.arbiter.alarm(target, age)
-        if self.arbiter.offer and not self._settings.require_confirmation:
+        if self.arbiter.offer and not (self._settings.require_confirmation or needs_confirmation):
             self._try(partial(self.confirm, self.arbiter.offer.id))
 
     def buttons(self, stamp: float, buttons: Sequence[int]) -> None:

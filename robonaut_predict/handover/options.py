@@ -16,7 +16,7 @@ class HandoverSettings(WorkspaceSettings):
     max_operator_speed: float = setting(OPERATOR_SPEED, "metres a second at which the operator is followed", 0.001, 2)
     max_operator_turn_speed: float = setting(6.0, "radians a second at which the operator is followed", 0.01, 12)
     max_lead: float = setting(0.08, "metres that the operator's commands may get ahead of an arm at rest", 0.005, 2)
-    require_confirmation: bool = setting(True, "if false, an alarm starts the skill by itself")
+    require_confirmation: bool = setting(True, "if false, an alarm from a trained model starts the skill by itself")
     offer_timeout: float = setting(10.0, "seconds until an offer that was not confirmed is withdrawn", 0.1, 600)
     max_alarm_age: float = setting(1.0, "seconds by which an alarm's stamp may trail the newest pose's", 0.05, 60)
     operator_timeout: float = setting(

@@ -61,16 +61,16 @@ class SlidingWindows:
             yield self._scores, newest, oldest if self._steps >= self._length and oldest < self._kept else None
 
 
-def switching_filter(belief: Array, stay: Array, likelihoods: Array) -> Array:
+def switching_filter(belief: Array, stay: Array, likelihoods: Array, tempering: Array) -> Array:
     """The forward recursion of an HMM that keeps its state with probability `stay`, else redraws it.
 
     That transition matrix costs O(S) a step. Unlike the recursions above, this one takes probabilities:
-    belief (..., S), stay (T, ..., 1) and likelihoods (T, ..., S) give the (T, ..., S) posteriors.
+    belief (..., S), stay (T, ..., 1) and likelihoods (T, ..., S) give the (T, ..., S) posteriors. Each prediction is
+    raised to the power `tempering` (T, ..., 1), so that old evidence fades; 1 gives the plain HMM.
     """
-    kept = likelihoods * stay
-    posteriors = likelihoods * ((1 - stay) / belief.shape[-1])
-    for keep, posterior in zip(kept, posteriors):
-        posterior += keep * belief
+    posteriors = likelihoods.copy()
+    for keep, redraw, power, posterior in zip(stay, (1 - stay) / belief.shape[-1], tempering, posteriors):
+        posterior *= (keep * belief + redraw) ** power
         posterior /= np.add.reduce(posterior, -1, keepdims=True)
         belief = posterior
     return posteriors

@@ -1,8 +1,10 @@
-"""When the operator's gripper is closed, for as long as its range and direction fit what it does."""
+"""How far the operator's gripper is open, for as long as its range and direction fit what it does."""
 
 from __future__ import annotations
 
-from ..core.gripper import CHANGE, NARROW, WIDE, Grip, GripperRange, wrong_range
+import math
+
+from ..core.gripper import CHANGE, EMPTY, NARROW, WIDE, Grip, GripperRange, wrong_range
 
 
 class OperatorGripper:
@@ -13,6 +15,7 @@ class OperatorGripper:
         self.range, self.problem = known, ""
         self._grip, self._outside, self._shut = Grip(change), False, True
         self._direction_known = stated
+        self._opening = math.nan
         self._first: float | None = None
         self._visiting, self._visits = False, 0
 
@@ -22,15 +25,17 @@ class OperatorGripper:
         if outside and was_outside:
             self.problem = self.problem or wrong_range(position, self.range)
         if not outside:
-            self._grip.update(opening := self.range.opening(position))
+            opening = self._opening = self.range.opening(position)
+            self._grip.update(opening)
             first = self._first = opening if self._first is None else self._first
             self._shut = opening <= first + 2 * CHANGE
             # One that starts narrow and opens wide was holding something.
             self._direction_known |= first > NARROW or (first > CHANGE and opening >= WIDE)
 
     @property
-    def closed(self) -> bool:
-        return self._grip.closed and not self.problem
+    def opening(self) -> float:
+        """Of the last reading that was in range. Fingers that an estimated range calls closed may hold something."""
+        return 1.0 if self.problem else max(self._opening, 2 * EMPTY * self.range.estimated)
 
     @property
     def suspect(self) -> bool:

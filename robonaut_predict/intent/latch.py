@@ -23,25 +23,29 @@ def approached(task: Task, separation: Array, farthest: Array | float = 0.0) -> 
 
 class Latch:
     """At most one alarm stands. It falls when its evidence has gone and the hand is not at the target, or
-    when another target is due. The same target alarms again only after a new approach."""
+    when another target is due. The same target alarms again only after a new approach.
 
-    def __init__(self, task: Task, targets: int) -> None:
-        self._task = task
+    Whatever the threshold, an alarm is due once the hand has stayed at one target, and near no other.
+    """
+
+    def __init__(self, targets: int) -> None:
         self.active: int | None = None
         self.farthest: Array = np.zeros(targets)
+        self.stayed: Array = np.zeros(targets)
+        """Steps for which the hand has been at each target alone."""
 
-    def advance(self, margin: Array, holds: Array, separation: Array) -> Iterator[tuple[int, int, bool]]:
+    def advance(self, task: Task, margin: Array, holds: Array, separation: Array) -> Iterator[tuple[int, int, bool]]:
         """From (T, K) arrays, the (step, target, whether it is raised) of each change.
 
         `margin` is the score less the threshold. The loop jumps from change to change, not from step to step.
         """
-        start = 0
+        start, margin = 0, self._with_stays(task, margin, separation)
         while start < len(margin):
-            armed, farthest = approached(self._task, separation[start:], self.farthest)
+            armed, farthest = approached(task, separation[start:], self.farthest)
             due = armed & (margin[start:] > 0)
             change = due.any(1)
             if (active := self.active) is not None:
-                kept = holds[start:, active] | (separation[start:, active] < self._task.radius)
+                kept = holds[start:, active] | (separation[start:, active] < task.radius)
                 change = np.where(change, ~due[:, active], ~kept)
             row = int(change.argmax())
             if not change[row]:
@@ -55,3 +59,19 @@ class Latch:
                 self.active = int(np.where(due[row], margin[start + row], -np.inf).argmax())
                 yield start + row, self.active, True
             start += row + 1
+
+    def retarget(self, old: list[int | None]) -> None:
+        self.active = old.index(self.active) if self.active is not None and self.active in old else None
+        self.farthest, self.stayed = (
+            np.array([0.0 if i is None else values[i] for i in old]) for values in (self.farthest, self.stayed)
+        )
+
+    def _with_stays(self, task: Task, margin: Array, separation: Array) -> Array:
+        if not (task.stay and (at := separation < task.radius).any()):
+            self.stayed = np.zeros(len(self.stayed))
+            return margin
+        at &= (separation < 2 * separation.min(1, keepdims=True) + task.radius).sum(1, keepdims=True) == 1
+        steps = np.arange(1, len(at) + 1)[:, None]
+        stayed = steps - np.maximum.accumulate(np.where(at, -self.stayed, steps))
+        self.stayed = stayed[-1]
+        return np.where(stayed * task.step >= task.stay * task.duration, np.maximum(margin, 1e-9), margin)

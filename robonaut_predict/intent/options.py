@@ -37,10 +37,28 @@ class TrainOptions(Settings):
 
 
 @dataclass(frozen=True)
+class PredictOptions(Settings):
+    """The options of `intent predict`, and the node's parameters that may change while it runs."""
+
+    false_alarm_rate: float | None = setting(
+        None,
+        "the share of reaches that may raise a false alarm; empty takes the model's, as a rule 0.01",
+        1e-4,
+        0.5,
+    )
+    adapt: bool = setting(True, "learn from each grasp: the operator's style, the places and the order")
+
+
+@dataclass(frozen=True)
 class ExtractOptions(Settings):
     grasp_distance: float = setting(0.15, "metres from a target within which a grasp gets its label", 0.001, 2)
-    dwell: float = setting(0.5, "without a gripper, the seconds of stillness at a target that make a grasp", 0.05, 30)
-    pause: float = setting(1.5, "seconds of stillness that end one motion; shorter ones belong to it", 0.1, 60)
+    dwell: float = setting(
+        0.5,
+        "without a gripper, the seconds of stillness at a target that make a grasp; turning back there makes one too",
+        0.05,
+        30,
+    )
+    pause: float = setting(1.5, "seconds of stillness, far from its target, after which a reach begins", 0.1, 60)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from ..core.errors import InputError, expect
 from ..core.targets import Target
 from ..core.types import Array, TextEnum
 from .latch import Latch
+from .methods.filter import FilterRecall
 from .model import IntentModel
+from .options import PredictOptions
 from .resampling import Resampled, Resampler
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
@@ -54,18 +56,27 @@ class Predictor:
         model: from `load_intent_model` or `train_intent`.
         targets: by label, each target's pose, as `feed` takes poses; or the list from `read_targets`. By default,
             those that the model was trained with.
+        false_alarm_rate: the share of reaches that may raise a false alarm; by default, the model's.
 
     Attributes:
         labels: the targets that can be predicted now.
+        grasps: (K, 7) the hand's pose at the grasp of each.
         belief: (K,) the probability of each, calibrated on held-out reaches. What is left of 1 is "not reaching".
         alarm: the label whose alarm stands, or None.
         time_to_grasp: seconds until that target is grasped; NaN where there is no estimate.
         dropped: how many poses could not be used, by reason.
     """
 
-    def __init__(self, model: IntentModel, targets: Targets | None = None) -> None:
+    def __init__(
+        self, model: IntentModel, targets: Targets | None = None, false_alarm_rate: float | None = None
+    ) -> None:
         expect(model, IntentModel, "an IntentModel, from load_intent_model")
-        self.model = model
+        self.model, self.task = model, model.task
+        self.false_alarm_rate = false_alarm_rate
+        self.on_steps: Callable[[Resampled, list[str], Array], None] | None = None
+        """Is given the filter's steps, with the labels and the scorer's last layer."""
+        self._places: dict[str, Array] = {}
+        self._weights: Mapping[str, float] = {}
         self.dropped: Counter[str] = Counter()
         self.labels: list[str] = []
         self.alarm: str | None = None
@@ -78,7 +89,17 @@ class Predictor:
         self._restart()
         self.set_targets(model.targets if targets is None else targets)
 
-    def feed(self, times: ArrayLike, poses: ArrayLike) -> list[Event]:
+    @property
+    def false_alarm_rate(self) -> float:
+        """May be set at any time."""
+        return self._rate or self.model.false_alarm_rate
+
+    @false_alarm_rate.setter
+    def false_alarm_rate(self, rate: float | None) -> None:
+        rate = PredictOptions(false_alarm_rate=rate).false_alarm_rate
+        self._threshold, self._rate = self.model.threshold_for(rate), rate
+
+    def feed(self, times: ArrayLike, poses: ArrayLike, gaze: ArrayLike | None = None) -> list[Event]:
         """Takes the next poses, and gives the alarms and retractions that they cause.
 
         How poses are split over calls does not change the events. Any rate over 1 Hz will do: after a gap of a
@@ -88,12 +109,16 @@ class Predictor:
             times: (N,) rising stamps in seconds, or one stamp.
             poses: (N, 7) as x, y, z in metres and qx, qy, qz, qw, or one pose. (N, 3) serves for a model that was
                 trained without orientation.
+            gaze: (N, 6) the origin and the direction of the operator's gaze or head; NaN where it is lost.
         """
         given, times, poses = poses, np.atleast_1d(np.asarray(times, float)), _as_poses(poses)
         if times.shape != poses.shape[:1]:
             raise InputError(f"there are {len(poses)} poses, and the stamps have the shape {times.shape}")
         if self.model.task.oriented and np.shape(given)[-1] == 3:
             raise InputError("the model was trained with orientation, so poses need qx, qy, qz and qw")
+        rays = None if gaze is None else np.atleast_2d(np.asarray(gaze, float))
+        if rays is not None and rays.shape != (len(times), 6):
+            raise InputError(f"gaze is an origin and a direction for each pose; it has the shape {rays.shape}")
         usable = np.isfinite(times + poses[:, :3].sum(1))
         self.dropped["poses that are not finite"] += len(usable) - int(usable.sum())
         poses = np.concatenate([poses[:, :3], geometry.unit(poses[:, 3:])], 1)
@@ -103,14 +128,15 @@ class Predictor:
             usable &= ~unoriented
         else:
             poses[:, 3:] = geometry.IDENTITY[3:]
-        times, poses = times[usable], poses[usable]
+        rows = np.flatnonzero(usable)
+        poses = poses[rows]
         if not poses[:, 0].all():  # a quick look first: nearly no real coordinate is exactly zero
             hidden = geometry.placeholders(poses, self._seen_at)
             self.dropped[geometry.HIDDEN] += int(hidden.sum())
-            times, poses = times[~hidden], poses[~hidden]
+            rows, poses = rows[~hidden], poses[~hidden]
         self._seen_at = poses[-1] if len(poses) else self._seen_at
-        events = []
-        for steps in self._resampler.feed(*self._without_glitches(times, poses)):
+        events, real = [], self._plausible(times[rows], poses)
+        for steps in self._resampler.feed(times[rows[real]], poses[real], None if rays is None else rays[rows[real]]):
             if steps.fresh:
                 self.dropped[LONE] += self._steps_in_stream == 1
                 self._steps_in_stream = 0
@@ -119,7 +145,7 @@ class Predictor:
             self._steps_in_stream += len(steps.stamps)
             size = _CELLS // max(len(self.labels), 1)
             for i in range(0, len(steps.stamps), size):
-                events += self._advance(Resampled(False, steps.stamps[i : i + size], steps.poses[i : i + size]))
+                events += self._advance(steps.take(slice(i, i + size)))
         self.dropped["poses with a repeated or earlier stamp"] = self._resampler.out_of_order
         return events
 
@@ -138,20 +164,37 @@ class Predictor:
                 raise InputError(f"the target '{tagged[0]}' follows a TF frame; give each target's pose by its label")
             targets = {target.label: target.pose for target in targets}
         poses = {label: _as_poses(pose)[0] for label, pose in targets.items()}
-        labels = self.model.method.usable_targets(sorted(k for k, pose in poses.items() if np.isfinite(pose[:3]).all()))
-        self._grasps = self.model.task.grasps(labels, np.reshape([poses[label] for label in labels], (-1, 7)))
-        if labels == self.labels:
+        self._places = {label: pose for label, pose in poses.items() if np.isfinite(pose[:3]).all()}
+        before, self.labels = self.labels, self.model.method.usable_targets(sorted(self._places))
+        self._find_grasps()
+        if before == self.labels:
             return []
-        events = [] if self.alarm in labels else self._retract()
-        old = [self.labels.index(label) if label in self.labels else None for label in labels]
-        self.labels = labels
-        if not (labels and self._recall.retarget(old)):
+        events = [] if self.alarm in self.labels else self._retract()
+        old = [before.index(label) if label in before else None for label in self.labels]
+        if set(old) <= {None} or not self._recall.retarget(old):
             self._restart()
             return events
         self.belief = np.array([0.0 if i is None else self.belief[i] for i in old])
-        self._latch.farthest = np.array([0.0 if i is None else self._latch.farthest[i] for i in old])
-        self._latch.active = None if self.alarm is None else labels.index(self.alarm)
+        self._latch.retarget(old)
+        self._update_recall()
         return events
+
+    def set_priors(self, weights: Mapping[str, float]) -> None:
+        """How likely each target is to be reached for next, against 1 for those that are not named."""
+        if not all(0 <= weight < np.inf for weight in weights.values()):
+            raise InputError("a prior must be finite, and not negative")
+        self._weights = dict(weights)
+        self._update_recall()
+
+    def adopt(self, model: IntentModel) -> None:
+        """Goes on, within the same reach, with an adapted version of its model."""
+        self.model, self._threshold = model, model.threshold_for(self._rate)
+        self._find_grasps()
+        self._update_recall()
+
+    def _find_grasps(self) -> None:
+        poses = np.reshape([self._places[label] for label in self.labels], (-1, 7))
+        self.task, self.grasps = self.model.task.scaled_to(poses[:, :3]), self.model.task.grasps(self.labels, poses)
 
     def reset(self) -> list[Event]:
         """Forgets the motion so far, and retracts any alarm."""
@@ -161,21 +204,28 @@ class Predictor:
         self._restart()
         return events
 
-    def _without_glitches(self, times: Array, poses: Array) -> tuple[Array, Array]:
-        """Drops a pose that the hand cannot have reached from either of the two before it. That costs no delay."""
-        task, new = self.model.task, np.column_stack([times, poses[:, :3]])
+    def _plausible(self, times: Array, poses: Array) -> Array:
+        """Which poses the hand can have reached from either of the two before. That costs no delay."""
+        task, new = self.task, np.column_stack([times, poses[:, :3]])
         rows = np.concatenate([self._before, new])
         self._before = rows[-2:]
         moves = new - np.stack([rows[:-2], rows[1:-1]])
         reach = task.length * (0.05 + task.max_speed / task.duration * np.abs(moves[..., 0]))
         real = ~(geometry.norm(moves[..., 1:]) > reach).all(0)
         self.dropped["poses that jump"] += len(real) - int(real.sum())
-        return times[real], poses[real]
+        return real
 
     def _restart(self) -> None:
         self._recall = self.model.start_recall()
-        self._latch = Latch(self.model.task, len(self.labels))
+        self._latch = Latch(len(self.labels))
         self.belief, self.time_to_grasp = np.zeros(len(self.labels)), np.nan
+        self._update_recall()
+
+    def _update_recall(self) -> None:
+        if isinstance(self._recall, FilterRecall) and self.model.filter:
+            weights = np.array([self._weights.get(label, 1.0) for label in self.labels]) + 1e-30
+            self._recall.model = self.model.filter
+            self._recall.log_priors = np.log(weights * len(weights) / weights.sum()) if self._weights else 0.0
 
     def _retract(self) -> list[Event]:
         target, self.alarm = self.alarm, None
@@ -185,10 +235,12 @@ class Predictor:
         self.stamp, self.stepped = float(steps.stamps[-1]), True
         if not self.labels:
             return []
-        separation = self.model.task.separation(steps.poses, self._grasps)
+        separation = self.task.separation(steps.poses, self.grasps)
         self.nearest = min(self.nearest, separation.min())
-        evidence = self._recall.advance(steps.poses, self._grasps)
-        changes = self._latch.advance(evidence.score - self.model.threshold, evidence.holds, separation)
+        evidence = self._recall.advance(self.task, steps.poses, self.grasps, steps.gaze)
+        if self.on_steps and isinstance(self._recall, FilterRecall):
+            self.on_steps(steps, self.labels, self._recall.hidden)
+        changes = self._latch.advance(self.task, evidence.score - self._threshold, evidence.holds, separation)
         events = [
             Event(
                 EventKind.ALARM if raised else EventKind.RETRACT,

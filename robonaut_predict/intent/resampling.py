@@ -24,6 +24,11 @@ class Resampled(NamedTuple):
     """(T,) for each step, the stamp of the sample that completed it."""
     poses: Array
     """(T, 7)."""
+    gaze: Array | None = None
+    """(T, 6), that of the same sample."""
+
+    def take(self, rows: slice) -> Resampled:
+        return Resampled(False, self.stamps[rows], self.poses[rows], None if self.gaze is None else self.gaze[rows])
 
 
 class Resampler:
@@ -43,7 +48,8 @@ class Resampler:
         """Whether a sample with this stamp could complete a step; earlier ones can wait in a queue."""
         return not (self._done and self._times[0] < stamp < self._origin + self._done * self._step - _SLACK)
 
-    def feed(self, times: Array, poses: Array) -> Iterator[Resampled]:
+    def feed(self, times: Array, poses: Array, gaze: Array | None = None) -> Iterator[Resampled]:
+        gaze = None if gaze is None else np.concatenate([np.full((len(self._times), 6), np.nan), gaze])
         times, poses = np.concatenate([self._times, times]), np.concatenate([self._poses, poses])
         while len(times):
             lead = times[1:] - np.maximum.accumulate(times)[:-1]
@@ -51,14 +57,14 @@ class Resampler:
             end = breaks[0] + 1 if len(breaks) else len(times)
             rows = np.flatnonzero(np.concatenate([[True], lead[: end - 1] > 0]))
             self.out_of_order += int(end - len(rows))
-            steps = self._interpolate(times[rows], poses[rows])
+            steps = self._interpolate(times[rows], poses[rows], None if gaze is None else gaze[rows])
             if len(steps.stamps):
                 yield steps
-            times, poses = times[end:], poses[end:]
+            times, poses, gaze = times[end:], poses[end:], None if gaze is None else gaze[end:]
             if len(times):
                 self.reset()
 
-    def _interpolate(self, times: Array, poses: Array) -> Resampled:
+    def _interpolate(self, times: Array, poses: Array, gaze: Array | None) -> Resampled:
         fresh = not self._done
         if fresh:
             self._origin = times[0]
@@ -68,9 +74,16 @@ class Resampler:
         after = np.minimum(np.searchsorted(since, grid - _SLACK), len(since) - 1)
         before = np.maximum(after - 1, 0)
         share = np.minimum((grid - since[before]) / np.maximum(since[after] - since[before], 1e-12), 1)
-        return Resampled(fresh, times[after], geometry.blend(poses[before], poses[after], share))
+        poses = geometry.blend(poses[before], poses[after], share)
+        return Resampled(fresh, times[after], poses, None if gaze is None else gaze[after])
 
 
 def resample(track: Track, step: float) -> Array:
     """A whole track's (T, 7) steps."""
     return np.concatenate([steps.poses for steps in Resampler(step, np.inf).feed(track.times, track.poses)])
+
+
+def held(track: Track, values: Array, step: float, steps: int) -> Array:
+    """For each of a track's steps, the value of the sample that completed it."""
+    rows = np.searchsorted(track.times - track.times[0], np.arange(steps) * step - _SLACK)
+    return values.take(rows, 0, mode="clip")

@@ -1,77 +1,97 @@
-"""A predictor in its world: the hand's poses go to it in batches, and every other change in between."""
+"""A shift in its world: the hand's poses go to it in batches, and every other change in between."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from ..core import geometry
+from ..core.errors import InputError
 from ..core.gripper import JOINT_RANGE, TRACK_RANGE, estimate_range, given_range, stated_for_track
 from ..core.options import WorldSettings
-from ..core.targets import Target
+from ..core.targets import Target, TargetKind
 from ..core.types import Array
-from ..core.world import World
+from ..core.world import Readings, World
 from .data.trials import Track
 from .grasping import OperatorGripper
 from .model import IntentModel
-from .predictor import Event, Predictor
+from .options import PredictOptions
+from .predictor import Event
+from .shift import Shift
+from .sightings import Sightings
 
 
 class Session:
-    """While an object is in the hand, nothing is a target. It is in the hand from when the gripper closes
-    on it until the gripper opens, or for as long as it travels with the hand."""
-
-    def __init__(self, model: IntentModel, settings: WorldSettings, targets: Iterable[Target] | None = None) -> None:
+    def __init__(
+        self,
+        model: IntentModel,
+        settings: WorldSettings,
+        targets: Iterable[Target] | None = None,
+        options: PredictOptions | None = None,
+    ) -> None:
         self.world = World(settings, model.targets if targets is None else targets, model.frame)
-        self.predictor = Predictor(model, self.world.targets.poses)
+        self.shift = Shift(model, (), options)
+        self.predictor = self.shift.predictor
         self.hand: Array | None = None
-        self.holding = False
-        self._task = model.task
-        self._within_grasp = max(2 * self._task.radius, self._task.grasp_share * self._task.length)
-        self._events: list[Event] = []
-        self._closed = False
         given = given_range(settings)
         self.gripper = OperatorGripper(given or model.gripper or JOINT_RANGE, bool(given), model.gripper_change)
-        self._gripper_reading = self.world.gripper
-        self._gripped = False
+        self._gripper_reading, self._openings = self.world.gripper, Readings()
+        self._events: list[Event] = []
+        self._sightings, self._revision, self._stamp = Sightings(), 0, 0.0
         self._met_at: dict[str, Array] = {}
+        self._carried = False
+        self._update_targets()
 
     def changed(self, targets: list[str]) -> None:
-        """Call after anything but a pose has gone to the world, with the targets that it moved."""
-        closed = self._gripper_closed()
-        if not targets and closed == self._closed and not (self._met_at and self._due()):
-            return
-        self._flush()
-        if closed != self._closed:
-            self._gripped = closed and bool(self._near(self._within_grasp))
-            self._closed = closed
-        self._update_targets(bool(targets))
+        """Call after anything but a pose or gaze has gone to the world, with the targets that it moved."""
+        world, shift = self.world, self.shift
+        if world.gripper and world.gripper is not self._gripper_reading:
+            self._read_gripper(world.gripper.position)
+        if shift.driven != bool(world.drivers):
+            self._flush()
+            shift.driven = bool(world.drivers)
+        if targets or self._revision != world.targets.revision:
+            self._flush()
+            self._sightings.note(targets, world.targets.poses, self._stamp)
+            self._update_targets()
+            self._update_carried()
+        elif self._carried and self._due():
+            self._catch_up()
 
     def events(self, lazy: bool = False) -> list[Event]:
         """What has happened since the last call. `lazy` leaves poses queued that cannot decide anything yet."""
         if not lazy or self._due():
-            self._flush()
-            if self._met_at:
-                self._update_targets(False)
+            self._catch_up()
         events, self._events = self._events, []
         return events
 
+    def _catch_up(self) -> None:
+        self._flush()
+        if self._met_at:
+            self._update_carried()
+
+    def adapted_model(self) -> IntentModel:
+        """To be saved. Raises InputError if nothing has been learned."""
+        if not self.shift.learned:
+            cause = "no grasp has taught it yet" if self.predictor.model.adaptation else "it was not trained to adapt"
+            raise InputError(f"there is no adapted model to save: {cause}")
+        return self.predictor.model
+
     def reset(self) -> None:
         self._flush()
-        self._events += self.predictor.reset()
-        self._gripped, self._met_at = False, {}
-        self._update_targets(False)
+        self._met_at, self._carried = {}, False
+        self._events += self.shift.reset()
 
-    def _gripper_closed(self) -> bool:
-        gripper, reading = self.gripper, self.world.gripper
-        if reading and reading is not self._gripper_reading:
-            self._gripper_reading = reading
-            gripper.update(reading.position)
-            if gripper.suspect:
-                self._flush()
-                gripper.check_direction(bool(self._near(2 * self._task.radius)), bool(self._near(self._within_grasp)))
-        return gripper.closed
+    def _read_gripper(self, position: float) -> None:
+        gripper, self._gripper_reading = self.gripper, self.world.gripper
+        gripper.update(position)
+        if gripper.suspect:
+            self._flush()
+            task = self.predictor.task
+            gripper.check_direction(bool(self._near(2 * task.radius)), bool(self._near(task.within_grasp)))
+        self._openings.note(len(self.world.stamps), gripper.opening)
 
     def _due(self) -> bool:
         stamps = self.world.stamps
@@ -80,43 +100,59 @@ class Session:
     def _flush(self) -> None:
         if self.world.stamps:
             times, poses = self.world.take()
-            self._events += self.predictor.feed(times, poses)
+            self._events += self.shift.feed(
+                Track(times, poses, self._openings.take(times), self.world.gaze.take(times))
+            )
             if np.isfinite(poses[-1, :3]).all():
-                self.hand = poses[-1]
+                self.hand, self._stamp = poses[-1], times[-1]
 
     def _near(self, metres: float) -> list[str]:
         places = self.world.targets.poses
         if self.hand is None or not places:
             return []
-        distances = geometry.distance(self.hand, self._task.grasps(list(places), np.array(list(places.values()))))
-        return [label for label, distance in zip(places, distances) if distance < metres]
+        grasps = self.predictor.task.grasps(list(places), np.array(list(places.values())))
+        return [label for label, distance in zip(places, geometry.distance(self.hand, grasps)) if distance < metres]
 
-    def _update_targets(self, moved: bool) -> None:
-        places = self.world.targets.poses
-        if moved or self._met_at:
-            self._met_at = {
-                label: self._met_at.get(label, places[label]) for label in self._near(2 * self._task.radius)
-            }
+    def _update_targets(self) -> None:
+        known = self.world.targets
+        kinds = {label: known.kinds.get(label, TargetKind.PICK) for label in known.poses}
+        gone = {old for old, new in self._sightings.replaced() if kinds.get(old) == kinds.get(new)}
+        if self._revision != known.revision:
+            self._revision = known.revision
+            self._events += self.shift.set_task(known.priors, known.done)
+        targets = [Target(label, known.poses[label], kind=kind) for label, kind in kinds.items() if label not in gone]
+        self._events += self.shift.set_targets(targets)
+
+    def _update_carried(self) -> None:
+        """An object is in the hand, gripper or not, for as long as it travels with the hand."""
+        places, task = self.world.targets.poses, self.predictor.model.task
+        self._met_at = {label: self._met_at.get(label, places[label]) for label in self._near(2 * task.radius)}
         carried = any(
-            geometry.distance(places[label], start) > self._task.radius + 0.1 * self._task.length
+            geometry.distance(places[label], start) > task.radius + 0.1 * task.length
             for label, start in self._met_at.items()
         )
-        if moved or self.holding != (self._gripped or carried):
-            self.holding = self._gripped or carried
-            self._events += self.predictor.set_targets({} if self.holding else places)
+        if carried != self._carried:
+            self._carried = carried
+            self._events += self.shift.set_carried(carried)
 
 
 def predict_track(session: Session, track: Track) -> list[Event]:
     """A track's events. Its gripper column, if any, counts as a live gripper would."""
     if track.gripper is None or not len(known := track.gripper[np.isfinite(track.gripper)]):
-        return session.predictor.feed(track.times, track.poses)
+        return session.shift.feed(replace(track, gripper=None))
     world = session.world
     given = stated_for_track(known, given_range(world.settings))
     session.gripper = OperatorGripper(
         estimate_range(known, given, TRACK_RANGE), bool(given), session.predictor.model.gripper_change
     )
-    for stamp, pose, position in zip(track.times.tolist(), track.poses.tolist(), track.gripper.tolist()):
+    last = None
+    for row, (stamp, pose, position) in enumerate(
+        zip(*(part.tolist() for part in (track.times, track.poses, track.gripper)))
+    ):
+        if position != last or session.gripper.suspect:
+            world.joints(stamp, [world.settings.gripper_joint], [last := position])
+            session.changed([])
+        if track.gaze is not None:
+            world.gaze.note(len(world.stamps), track.gaze[row])
         world.pose(None, stamp, "", pose)
-        world.joints(stamp, [world.settings.gripper_joint], [position])
-        session.changed([])
     return session.events()

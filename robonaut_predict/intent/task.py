@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,22 @@ class Task:
     """A pose is a glitch if it takes over this many times the usual reach's mean speed."""
     grasp_share: float = 0.25
     """A gripper that closes within this share of `length` of a target, or within two radii, holds it."""
+    stay: float = 0.0
+    """Reach durations at one target after which its alarm comes, whatever its score. Zero for never."""
+    measured: bool = True
+    """Whether recordings gave its scales. If not, `length` and `radius` come from the targets."""
+
+    def scaled_to(self, places: Array) -> Task:
+        """For targets at these (K, 3) places. A reach is taken to be as long as they are apart."""
+        if self.measured or len(places) < 2:
+            return self
+        apart = geometry.distance(places[:, None], places)[~np.eye(len(places), dtype=bool)].reshape(len(places), -1)
+        length = float(np.clip(np.sqrt(np.mean(apart**2)), 0.15, 0.7))
+        return replace(self, length=length, radius=float(np.clip(0.25 * np.median(apart.min(1)), 0.015, self.radius)))
+
+    @property
+    def within_grasp(self) -> float:
+        return max(2 * self.radius, self.grasp_share * self.length)
 
     def grasps(self, labels: Sequence[str], poses: Array) -> Array:
         """(K, 7) target poses to the hand's poses at their grasps."""
@@ -55,8 +71,17 @@ class Task:
         return _separation(poses[..., None, :], grasps, self.lever * self.length * self.oriented)
 
 
+UNMEASURED = Task(
+    0.3, 1.5, 1.5 / STEPS_PER_REACH, 0.05, False, {}, geometry.IDENTITY, grasp_share=0.4, stay=1.0, measured=False
+)
+
+
 def _separation(a: Array, b: Array, lever: float) -> Array:
     return np.hypot(geometry.distance(a, b), lever * geometry.angle(a, b)) if lever else geometry.distance(a, b)
+
+
+def step_for(duration: float) -> float:
+    return round(float(np.clip(duration / STEPS_PER_REACH, 0.01, 0.1)), 3)
 
 
 def measure(trials: Sequence[Trial]) -> Task:
@@ -76,5 +101,6 @@ def measure(trials: Sequence[Trial]) -> Task:
     for offset in learned.values():
         if geometry.norm(offset[:3]) < radius / 2:  # no more than scatter: trust the targets file
             offset[:3] = 0
-    step = round(float(np.clip(duration / STEPS_PER_REACH, 0.01, 0.1)), 3)
-    return Task(length, duration, step, radius, oriented, learned, geometry.mean(np.array(list(learned.values()))))
+    return Task(
+        length, duration, step_for(duration), radius, oriented, learned, geometry.mean(np.array(list(learned.values())))
+    )

@@ -20,13 +20,15 @@ from typing import Any
 from ..core.errors import InputError, listing
 from .documents import read_yaml
 from .files import mark_input, natural_order
-from .messages import NAMED_POSES, TF
+from .messages import CONTROL_STATE, KEYFRAME_EVENT, NAMED_POSES, TARGET_STATES, TF
 
-KEYFRAME_EVENT = "robonaut_predict/msg/KeyframeEvent"
 DEFINITIONS = {  # a pip install has no msg folder; a test holds these to it
     NAMED_POSES: "std_msgs/Header header\nstring[] names\ngeometry_msgs/Pose[] poses\nstring[] removed",
     KEYFRAME_EVENT: "uint8 START=0\nuint8 KEYFRAME=1\nuint8 FINISH=2\nuint8 UNDO=3\nuint8 ABORT=4\n"
     "std_msgs/Header header\nuint8 event\nstring skill\nstring target\nstring run_id",
+    TARGET_STATES: "string[] names\nstring[] kinds\nfloat64[] priors\nbool[] done",
+    CONTROL_STATE: "uint8 HOLD=0\nuint8 OPERATOR=1\nuint8 EXECUTOR=2\nstd_msgs/Header header\nuint8 driver\n"
+    "string offer_id\nstring target\nstring skill\nstring message",
 }
 _STORAGE = re.compile(r"\.(db3|mcap)(\.zstd)?$|\.bag$")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -96,9 +98,9 @@ class Bag(ExitStack):
     def topics(self, kinds: Collection[str]) -> list[str]:
         return sorted(topic for topic, kind in self.types.items() if kind in kinds and self.counts[topic])
 
-    def choose(self, kinds: Sequence[str], given: str, usual: str, option: str) -> str | None:
+    def choose(self, kinds: Sequence[str], given: str, usual: str, option: str, but: str | None = None) -> str | None:
         """The topic that was named; else the only one of these kinds, or the only one with the usual name."""
-        found = self.topics(kinds)
+        found = [topic for topic in self.topics(kinds) if topic != but]
         if given:
             if named := [topic for topic in found if topic.lstrip("/") == given.lstrip("/")]:
                 return named[0]

@@ -19,6 +19,8 @@ from ..core.world import World
 POSE_STAMPED, POSE = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/Pose"
 TF, TF_STATIC = "tf2_msgs/msg/TFMessage", "static"
 JOINT_STATE, NAMED_POSES = "sensor_msgs/msg/JointState", "robonaut_predict/msg/NamedPoses"
+GAZE, TARGET_STATES = "gaze", "robonaut_predict/msg/TargetStates"
+KEYFRAME_EVENT, CONTROL_STATE = "robonaut_predict/msg/KeyframeEvent", "robonaut_predict/msg/ControlState"
 SCALARS = ("std_msgs/msg/Float32", "std_msgs/msg/Float64")
 
 # Indexed by the CDR header's second byte: big-endian, then little-endian.
@@ -43,7 +45,7 @@ def pose_array(pose: Any) -> Array:
 def deliver(
     world: World, kind: str, raw: bytes, received: float, decode: Callable[[bytes, str], Any]
 ) -> list[str] | None:
-    """Gives one serialized message to the world. Returns the targets that it moved, or None for a pose."""
+    """Gives one serialized message to the world. Returns the targets that it moved, or None for a pose or gaze."""
     try:
         order = raw[1] & 1
         if kind == POSE_STAMPED:
@@ -56,6 +58,11 @@ def deliver(
             )
         if kind == POSE:
             return world.pose(None, received, "", _POSE[order].unpack_from(raw, 4))
+        if kind == GAZE:
+            size = _HEADER[order].unpack_from(raw, 4)[2]
+            pose = _POSE[order].unpack_from(raw, _aligned(16 + size, 8))
+            world.look(header_stamp(raw), _name(raw, 16, size), np.array(pose))
+            return None
         if kind in (TF, TF_STATIC):
             return world.transforms(_transforms(raw, order), static=kind == TF_STATIC)
     except (error, IndexError):
@@ -69,7 +76,19 @@ def deliver(
             seconds_of(message.header.stamp),
             message.removed,
         )
-    if kind in SCALARS:
+    if kind == TARGET_STATES:
+        try:
+            world.targets.describe(message.names, message.kinds, list(message.priors), list(message.done))
+        except ValueError as problem:
+            world.drop(f"target states with {problem}")
+    elif kind in (KEYFRAME_EVENT, CONTROL_STATE):
+        ended = (
+            message.driver != message.EXECUTOR
+            if kind == CONTROL_STATE
+            else message.event in (message.FINISH, message.ABORT)
+        )
+        (world.drivers.discard if ended else world.drivers.add)(kind)
+    elif kind in SCALARS:
         world.joints(0.0, [world.settings.gripper_joint], [message.data])
     else:
         world.joints(seconds_of(message.header.stamp), message.name, message.position)

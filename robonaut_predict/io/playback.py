@@ -12,12 +12,25 @@ from ..core.gripper import estimate_range, given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
-from ..intent.data.extraction import Recording
+from ..intent.data.recordings import Recording
 from ..intent.data.trials import Track
 from ..intent.predictor import Event
 from ..intent.session import Session
 from .bags import Bag
-from .messages import JOINT_STATE, NAMED_POSES, POSE, POSE_STAMPED, SCALARS, TF, TF_STATIC, deliver
+from .messages import (
+    CONTROL_STATE,
+    GAZE,
+    JOINT_STATE,
+    KEYFRAME_EVENT,
+    NAMED_POSES,
+    POSE,
+    POSE_STAMPED,
+    SCALARS,
+    TARGET_STATES,
+    TF,
+    TF_STATIC,
+    deliver,
+)
 from .tracks import check_stamps, mend_times, tidy
 
 _BATCH = 8192
@@ -32,10 +45,11 @@ def has_poses(bag: Bag, settings: WorldSettings, topics: BagTopics) -> bool:
 def world_topics(bag: Bag, world: World, topics: BagTopics) -> dict[str, str]:
     """The topics that feed the world, with their kinds."""
     kinds = {topic: TF_STATIC if topic.endswith("tf_static") else TF for topic in bag.topics([TF])}
+    gaze = _gaze_topic(bag, topics)
     if world.settings.ee_frame:
         if not kinds:
             raise InputError(f"{bag.path}: has no TF; it holds {bag.contents()}")
-    elif pose := bag.choose([POSE_STAMPED, POSE], topics.pose_topic, "ee_pose", "--pose-topic"):
+    elif pose := bag.choose([POSE_STAMPED, POSE], topics.pose_topic, "ee_pose", "--pose-topic", gaze):
         kinds[pose] = bag.types[pose]
     else:
         hint = ""
@@ -46,11 +60,20 @@ def world_topics(bag: Bag, world: World, topics: BagTopics) -> dict[str, str]:
         raise InputError(f"{bag.path}: has no PoseStamped or Pose topic.{hint} It holds {bag.contents()}")
     if named := bag.choose([NAMED_POSES], topics.targets_topic, "targets", "--targets-topic"):
         kinds[named] = NAMED_POSES
+    kinds |= {topic: bag.types[topic] for topic in bag.topics([TARGET_STATES, KEYFRAME_EVENT, CONTROL_STATE])}
+    kinds |= {gaze: GAZE} if gaze else {}
     if topics.gripper_topic:
         grippers = [bag.choose([JOINT_STATE, *SCALARS], topics.gripper_topic, "", "")]
     else:
         grippers = [topic for topic in bag.topics([JOINT_STATE, *SCALARS]) if topic.split("/")[-1] == "gripper"]
     return kinds | {topic: bag.types[topic] for topic in grippers[:1] if topic}
+
+
+def _gaze_topic(bag: Bag, topics: BagTopics) -> str | None:
+    if topics.gaze_topic:
+        return bag.choose([POSE_STAMPED], topics.gaze_topic, "", "")
+    named = (topic for topic in bag.topics([POSE_STAMPED]) if topic.split("/")[-1] == "gaze")
+    return next((topic for topic in named if topic.lstrip("/") != topics.pose_topic.lstrip("/")), None)
 
 
 def check_played(bag: Bag, world: World, any_pose: bool) -> None:
@@ -103,9 +126,12 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     parts, taken = [], 0
     positions: list[tuple[int, float]] = []
     places = {label: array("d", [0, *pose]) for label, pose in world.targets.poses.items()}
+    handed_over: list[int] = []
     for topic, received, raw in bag.messages(kinds):
         moved = deliver(world, kinds[topic], raw, received, bag.decode)
         row = taken + len(world.stamps)
+        if bool(world.drivers) != len(handed_over) % 2:
+            handed_over.append(row)
         if world.gripper and (not positions or positions[-1][1] != world.gripper.position):
             positions.append((row, world.gripper.position))
         for label in moved or ():
@@ -113,7 +139,7 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
         if len(world.stamps) >= _BATCH:
             parts.append(_thinned(world, taken))
             taken = row
-    kept, times, poses = map(np.concatenate, zip(*parts, _thinned(world, taken)))
+    kept, times, poses, gaze = map(np.concatenate, zip(*parts, _thinned(world, taken)))
     check_played(bag, world, bool(np.isfinite(poses[:, :3]).all(1).any()))
     _check_gripper_found(bag, world, topics, bool(positions))
     check_stamps(times, poses)
@@ -121,7 +147,7 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     if positions:
         rows, values = map(np.array, zip(*positions))
         gripper = values[np.maximum(np.searchsorted(rows, kept, "right") - 1, 0)]
-    track = tidy(Track(times, poses, gripper), world.dropped)
+    track = tidy(Track(times, poses, gripper, gaze if np.isfinite(gaze).any() else None), world.dropped)
     seen = np.fmax.accumulate(mend_times(times))
     return Recording(
         track,
@@ -129,12 +155,17 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
             label: (seen.take(np.searchsorted(kept, history[::8]), mode="clip"), np.reshape(history, (-1, 8))[:, 1:])
             for label, history in places.items()
         },
+        world.targets.kinds,
+        seen.take(np.searchsorted(kept, [*handed_over, *[np.inf] * (len(handed_over) % 2)]), mode="clip").reshape(
+            -1, 2
+        ),
     )
 
 
-def _thinned(world: World, first: int) -> tuple[Array, Array, Array]:
-    """The queued poses' rows, stamps and values. Broken ones stay, to be counted."""
+def _thinned(world: World, first: int) -> tuple[Array, Array, Array, Array]:
+    """The queued poses' rows, stamps, values and gaze. Broken ones stay, to be counted."""
     times, poses = world.take()
     before = np.r_[np.nan, times][:-1]
     spare = (times > before) & (times // MIN_INTERVAL == before // MIN_INTERVAL) & np.isfinite(poses.sum(1))
-    return first + np.flatnonzero(~spare), times[~spare], poses[~spare]
+    gaze = np.full((len(times), 6), np.nan) if (rays := world.gaze.take(times)) is None else rays
+    return first + np.flatnonzero(~spare), times[~spare], poses[~spare], gaze[~spare]

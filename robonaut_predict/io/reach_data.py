@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,9 @@ from ..core.errors import InputError, listing, naming
 from ..core.gripper import GripperRange
 from ..core.targets import Target
 from ..intent.data.trials import NO_REACH, ReachData, Track, Trial
-from .files import whole_folder
+from .files import unmark_input, whole_folder, write_whole
 from .tables import Table, to_csv
-from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
+from .tracks import read_targets, read_track, target_row, targets_csv, tidy, track_csv
 
 MAX_TRIALS = 50_000
 MAX_REACH_DURATION = 600.0
@@ -121,17 +122,48 @@ def _check_places(trials: Sequence[Trial]) -> None:
 
 
 def write_reach_data(folder: Path, data: ReachData) -> None:
-    """A trial whose targets are not the shared ones gets a targets file of its own."""
     with whole_folder(folder) as draft, naming(folder):
-        (draft / "trials").mkdir()
-        (draft / "targets.csv").write_text(shared := targets_csv(data.targets), "utf-8")
-        rows, ends = [], [data.gripper.open, data.gripper.closed] if data.gripper else []
-        for i, trial in enumerate(data.trials):
-            name, own = f"trials/{i:04d}.csv", f"trials/{i:04d}_targets.csv"
-            (draft / name).write_text(track_csv(trial.track))
-            if moved := (text := targets_csv(trial.targets)) != shared:
-                (draft / own).write_text(text, "utf-8")
-            rows.append([name, trial.label, trial.operator, trial.run, own if moved else "", data.frame, *ends])
-        (draft / "index.csv").write_text(
-            to_csv(["file", "label", "operator", "run", "targets", "frame", *_RANGE[: len(ends)]], rows), "utf-8"
+        (draft / "targets.csv").write_text(targets_csv(data.targets), "utf-8")
+        rows = list(_write_trials(draft, data))
+        (draft / "index.csv").write_text(to_csv(list(rows[0]), (row.values() for row in rows)), "utf-8")
+
+
+def append_reach_data(folder: Path, data: ReachData) -> int:
+    """Adds the trials that the folder does not hold yet, and gives their number. Its index changes last."""
+    old = read_reach_data(folder)
+    if old.frame and data.frame and old.frame != data.frame:
+        raise InputError(f"{folder}: is in the frame '{old.frame}', not '{data.frame}'; give --fixed-frame {old.frame}")
+    known = {(trial.label, *_fingerprint(trial.track)) for trial in old.trials}
+    if not (new := [trial for trial in data.trials if (trial.label, *_fingerprint(trial.track)) not in known]):
+        return 0
+    added = [target for target in data.targets if target.label not in {other.label for other in old.targets}]
+    shared = folder / "targets.csv"
+    with naming(folder):
+        rows = list(
+            _write_trials(folder, data._replace(trials=new, targets=old.targets + added if shared.exists() else []))
         )
+        texts = {folder / "index.csv": Table(folder / "index.csv", ("file", "label")).extended(rows)}
+        if added and shared.exists():
+            texts = {shared: Table(shared, ("label",)).extended([*map(target_row, added)]), **texts}
+    for path, text in texts.items():
+        unmark_input(path)
+        write_whole(path, text)
+    return len(new)
+
+
+def _fingerprint(track: Track) -> tuple[float, ...]:
+    return len(track.times), *np.round(track.poses[[0, -1], :3], 6).ravel().tolist()
+
+
+def _write_trials(folder: Path, data: ReachData) -> Iterator[dict[str, object]]:
+    """Gives their rows for the index. A trial whose targets are not the shared ones gets a targets file of its own."""
+    (folder / "trials").mkdir(exist_ok=True)
+    taken, shared = {path.name[:-4].split("_")[0] for path in (folder / "trials").iterdir()}, targets_csv(data.targets)
+    ends = dict(zip(_RANGE, (float(data.gripper.open), float(data.gripper.closed)))) if data.gripper else {}
+    for trial, stem in zip(data.trials, (f"{i:04d}" for i in count() if f"{i:04d}" not in taken)):
+        name, own = f"trials/{stem}.csv", ""
+        (folder / name).write_text(track_csv(trial.track))
+        if (text := targets_csv(trial.targets)) != shared:
+            (folder / (own := f"trials/{stem}_targets.csv")).write_text(text, "utf-8")
+        row = {"file": name, "label": trial.label, "operator": trial.operator, "run": trial.run, "targets": own}
+        yield {**row, "frame": data.frame, **ends}

@@ -6,7 +6,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -58,6 +58,21 @@ class Table:
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         for line, cells in self:
             yield line, {name: _text(cell) for name, cell in zip(self.columns, cells)}
+
+    def extended(self, rows: Sequence[Mapping[str, object]]) -> str:
+        """The file's text with these rows at its end, and with the columns that they need. Nothing in it is lost."""
+        lines = self._path.read_text("utf-8-sig").splitlines(keepends=True)
+        header, *old = csv.reader(lines[self._header_line - 1 :], delimiter=self._separator, skipinitialspace=True)
+        names = [_column_name(cell.lstrip("# ")) for cell in header]
+        added = [name for name in rows[0] if name not in names and any(row[name] != "" for row in rows)]
+        comma = self._separator != "," and any(re.fullmatch(r"-?\d+,\d+", cell) for row in old for cell in row)
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self._separator, lineterminator="\n")
+        writer.writerows([[*header, *added], *old])
+        for row in rows:
+            cells = [row.get(name, "") for name in (*names, *added)]
+            writer.writerow(str(c).replace(".", ",") if comma and isinstance(c, float) else _as_text(c) for c in cells)
+        return "".join(lines[: self._header_line - 1]) + text.getvalue()
 
     def number(self, cell: str, line: int, column: str, empty: float | None = None) -> float:
         """A decimal comma serves too, unless the file has decimal points as well."""
@@ -114,13 +129,14 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(_FORMULA) else cell
 
 
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA) else cell
+
+
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which `Table` takes off again."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA) else cell for cell in row]
-        for row in rows
-    )
+    writer.writerows(map(_as_text, row) for row in rows)
     return text.getvalue()

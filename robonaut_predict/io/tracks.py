@@ -13,13 +13,15 @@ from ..core import geometry
 from ..core.errors import InputError, naming
 from ..core.freshness import TIME_JUMP
 from ..core.geometry import HIDDEN
-from ..core.targets import MAX_TARGETS, Target
+from ..core.targets import MAX_TARGETS, Target, TargetKind
 from ..core.types import Array
 from ..intent.data.trials import NO_REACH, Track
 from ..intent.resampling import MAX_GAP
 from .tables import Table, to_csv
 
 POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
+GAZE = ("eye_x", "eye_y", "eye_z", "gaze_x", "gaze_y", "gaze_z")
+_TARGET_COLUMNS = ("label", *POSITION, *QUATERNION, "frame", "skill", "kind")
 MAX_SPEED = 10.0
 """Metres a second. A track that is often faster is not in metres."""
 
@@ -29,20 +31,23 @@ STUCK = 0.05
 
 
 def read_track(path: Path | str) -> Track:
-    """Reads a CSV file with the columns t, x, y, z, and optionally qx, qy, qz, qw and gripper. Raises InputError.
+    """Reads a CSV file with the columns t, x, y, z, and optionally qx, qy, qz, qw, gripper, and the gaze's eye_x,
+    eye_y, eye_z, gaze_x, gaze_y, gaze_z. Raises InputError.
 
     Rows are kept as they are, broken ones included: `Predictor.feed` drops and counts those.
     """
     path = Path(path)
     with naming(path):
-        table = Table(path, ("t", *POSITION), (*QUATERNION, "gripper"))
-        _check_quaternion(table)
+        table = Table(path, ("t", *POSITION), (*QUATERNION, *GAZE, "gripper"))
+        _check_whole(table, QUATERNION, "a quaternion")
+        _check_whole(table, GAZE, "the gaze")
         values = array("d")
         for line, cells in table:
             values.extend(table.numbers(line, cells))
         rows = np.frombuffer(values).reshape(-1, len(table.columns))
         poses = rows[:, 1:8] if "qw" in table.columns else np.c_[rows[:, 1:4], np.full((len(rows), 4), np.nan)]
-        track = Track(rows[:, 0], poses, rows[:, -1] if "gripper" in table.columns else None)
+        gaze = rows[:, [table.columns.index(name) for name in GAZE]] if GAZE[0] in table.columns else None
+        track = Track(rows[:, 0], poses, rows[:, -1] if "gripper" in table.columns else None, gaze)
         _check_intervals(tidied := tidy(track))
         check_speed(tidied)
     return track
@@ -80,7 +85,7 @@ def tidy(track: Track, dropped: Counter[str] | None = None) -> Track:
     gripper = None
     if track.gripper is not None and len(known := np.flatnonzero(np.isfinite(track.gripper))):
         gripper = track.gripper[known[np.maximum(np.searchsorted(known, rows, "right") - 1, 0)]]
-    return Track(times[rows], poses[rows], gripper)
+    return Track(times[rows], poses[rows], gripper, None if track.gaze is None else track.gaze[rows])
 
 
 def check_stamps(times: Array, poses: Array) -> None:
@@ -118,16 +123,20 @@ def check_speed(track: Track) -> None:
         raise InputError(f"the hand moves at {speed:.0f} m/s: x, y and z must be in metres, not millimetres")
 
 
-def _check_quaternion(table: Table) -> None:
-    if 0 < len(missing := [name for name in QUATERNION if name not in table.columns]) < 4:
-        raise InputError(f"has only part of a quaternion: the column {missing[0]} is missing")
+def _check_whole(table: Table, names: Sequence[str], what: str) -> None:
+    if 0 < len(missing := [name for name in names if name not in table.columns]) < len(names):
+        raise InputError(f"has only part of {what}: the column {missing[0]} is missing")
 
 
 def track_csv(track: Track) -> str:
-    oriented = not np.isnan(track.poses).any()
-    columns = [track.times, *track.poses.T[: 7 if oriented else 3], *([] if track.gripper is None else [track.gripper])]
-    header = ["t", *POSITION, *(QUATERNION if oriented else ()), *([] if track.gripper is None else ["gripper"])]
-    return to_csv(header, np.round(np.column_stack(columns), 6).tolist())
+    parts = {
+        ("t", *POSITION): np.c_[track.times, track.poses[:, :3]],
+        QUATERNION: None if np.isnan(track.poses).any() else track.poses[:, 3:],
+        GAZE: track.gaze,
+        ("gripper",): track.gripper,
+    }
+    known = {names: values for names, values in parts.items() if values is not None}
+    return to_csv([name for names in known for name in names], np.round(np.column_stack([*known.values()]), 6).tolist())
 
 
 def read_targets(path: Path | str) -> list[Target]:
@@ -135,16 +144,18 @@ def read_targets(path: Path | str) -> list[Target]:
     path = Path(path)
     targets: dict[str, Target] = {}
     with naming(path):
-        table = Table(path, ("label", *POSITION), (*QUATERNION, "frame", "skill"))
-        _check_quaternion(table)
+        table = Table(path, _TARGET_COLUMNS[:4], _TARGET_COLUMNS[4:])
+        _check_whole(table, QUATERNION, "a quaternion")
         for line, row in table.records():
             label = row["label"]
             if label.lower() in ("", NO_REACH) or label in targets:
                 raise InputError(f"line {line}: the label '{label}' is empty, used twice, or reserved for no reach")
             if len(targets) == MAX_TARGETS:
                 raise InputError(f"has more than the limit of {MAX_TARGETS} targets")
+            if (kind := row.get("kind", "").lower() or TargetKind.PICK) not in {*TargetKind}:
+                raise InputError(f"line {line}: the kind is '{row['kind']}', not pick or place")
             targets[label] = Target(
-                label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", "")
+                label, _pose(table, line, row), row.get("frame", "").lstrip("/"), row.get("skill", ""), TargetKind(kind)
             )
         if not targets:
             raise InputError("lists no target")
@@ -163,16 +174,10 @@ def _pose(table: Table, line: int, row: dict[str, str]) -> Array:
     return np.append(position, geometry.unit(turn))
 
 
+def target_row(target: Target) -> dict[str, object]:
+    pose = ("" if np.isnan(value) else round(float(value), 6) for value in target.pose)
+    return dict(zip(_TARGET_COLUMNS, [target.label, *pose, target.frame, target.skill, str(target.kind)]))
+
+
 def targets_csv(targets: Sequence[Target]) -> str:
-    return to_csv(
-        ["label", *POSITION, *QUATERNION, "frame", "skill"],
-        (
-            [
-                target.label,
-                *("" if np.isnan(value) else round(float(value), 6) for value in target.pose),
-                target.frame,
-                target.skill,
-            ]
-            for target in targets
-        ),
-    )
+    return to_csv(_TARGET_COLUMNS, (target_row(target).values() for target in targets))

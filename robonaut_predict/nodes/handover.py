@@ -135,7 +135,7 @@ class Handover(BaseNode):
         if message.event == IntentAlarm.RETRACT:
             self._control.arbiter.withdraw(message.target, "the operator turned away")
         else:
-            self._control.alarm(message.target, _stamp(message))
+            self._control.alarm(message.target, _stamp(message), message.needs_confirmation)
 
     def _tick(self) -> None:
         self._request(self._control.tick)

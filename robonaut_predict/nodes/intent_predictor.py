@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 
 from ..core import geometry
 from ..core.errors import InputError, listing
 from ..core.freshness import Watchdog
 from ..core.options import WorldSettings
 from ..core.types import Array
+from ..intent.default import DEFAULT
+from ..intent.options import PredictOptions
 from ..intent.predictor import EventKind
 from ..intent.resampling import MAX_GAP
 from ..intent.session import Session
-from ..io.intent_model import load_intent_model
+from ..io.files import check_free
+from ..io.intent_model import load_intent_model, save_intent_model
 from ..msg import IntentAlarm, IntentBelief
+from ..srv import SaveModel
 from .support import conversions, qos
-from .support.base import BaseNode, run_node
+from .support.base import BaseNode, answer, run_node
 from .support.inputs import Inputs, targets_file
 from .support.markers import BLUE, GREY, ORANGE, WHITE, YELLOW, Canvas, faded
 from .support.parameters import PredictorParameters
@@ -34,11 +43,11 @@ class IntentPredictor(BaseNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("intent_predictor", **options)
         parameters = self.settings(PredictorParameters)
-        if not parameters.model:
-            raise InputError("the parameter 'model' is required; `robonaut-predict intent train` makes one")
-        model = load_intent_model(Path(parameters.model).expanduser())
-        self._session = Session(model, self.settings(WorldSettings), targets_file(self))
+        model = load_intent_model(os.path.expanduser(parameters.model or DEFAULT))
+        self._options = self.settings(PredictOptions, changeable=True)
+        self._session = Session(model, self.settings(WorldSettings), targets_file(self), self._options)
         self._inputs = Inputs(self, self._session.world)
+        self._inputs.follow_task()
         world, timeout = self._session.world, self._inputs.timeout
         # The predictor has its own rules for stamps, the same live and offline. These only notice silence.
         self._poses = self.watchdog("/tf" if world.settings.ee_frame else "ee_pose", timeout)
@@ -51,6 +60,11 @@ class IntentPredictor(BaseNode):
         self._trail: deque[Array] = deque(maxlen=20)
         self._ticks, self._ticks_to_show = 0, max(1, round(1 / (parameters.rate * BATCH)))
         self.trigger("intent/reset", self._reset)
+        self.trigger("intent/forget", self._forget)
+        self.create_service(
+            SaveModel, "intent/save", lambda request, response: answer(response, partial(self._save, request.path))
+        )
+        self.add_on_set_parameters_callback(self._set_options)
         self.every(BATCH, self._tick)
 
     def dropped(self) -> Counter[str]:
@@ -61,6 +75,11 @@ class IntentPredictor(BaseNode):
         world = self._session.world
         if self._poses.fresh and self._steps.stale:
             yield "unusable", f"the poses on {self._poses.name} are frozen or unusable"
+        if not (world.targets.poses or world.targets.tagged):
+            yield (
+                "no targets",
+                f"no targets: set the parameter 'targets', or publish on {self.resolve_topic_name('targets')}",
+            )
         if unseen := [
             f"{t.label} (TF frame {t.frame})" for t in world.targets.tagged if t.label not in world.targets.poses
         ]:
@@ -75,6 +94,27 @@ class IntentPredictor(BaseNode):
         self._trail.clear()
         self._publish_events()
         return "reset"
+
+    def _forget(self) -> str:
+        grasps = self._session.shift.learned
+        self._session.shift.forget()
+        return f"forgot {grasps} grasps"
+
+    def _save(self, name: str) -> str:
+        if not name:
+            raise InputError("give the path of the file to write")
+        check_free(path := Path(name).expanduser().absolute(), None)
+        save_intent_model(path, self._session.adapted_model())
+        return f"wrote {path}, adapted to {self._session.shift.learned} grasps"
+
+    def _set_options(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            options = replace(self._options, **{p.name: p.value for p in parameters if p.name in vars(self._options)})
+            self._session.predictor.false_alarm_rate = options.false_alarm_rate
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._options, self._session.shift.adapt = options, options.adapt
+        return SetParametersResult(successful=True)
 
     def _tick(self) -> None:
         self._inputs.poll(self._session.changed)
@@ -109,6 +149,7 @@ class IntentPredictor(BaseNode):
                     event=IntentAlarm.ALARM if event.event == EventKind.ALARM else IntentAlarm.RETRACT,
                     confidence=event.confidence,
                     time_to_grasp=event.time_to_grasp,
+                    needs_confirmation=not self._session.predictor.task.measured,
                 )
             )
             self.get_logger().info(
@@ -116,7 +157,9 @@ class IntentPredictor(BaseNode):
             )
 
     def _publish_belief(self) -> None:
-        predictor = self._session.predictor
+        predictor, hand, grasps = self._session.predictor, self._session.hand, self._session.predictor.grasps.copy()
+        if hand is not None and not predictor.task.oriented:
+            grasps[:, 3:] = hand[3:]
         self._belief.publish(
             IntentBelief(
                 header=conversions.header(predictor.stamp, self._session.world.frame),
@@ -125,6 +168,9 @@ class IntentPredictor(BaseNode):
                 not_reaching=max(1 - float(predictor.belief.sum()), 0.0),
                 alarm=predictor.alarm or "",
                 time_to_grasp=predictor.time_to_grasp,
+                grasps=[conversions.pose(grasp) for grasp in grasps],
+                valid=self._poses.fresh and self._steps.fresh and not self._session.gripper.problem,
+                holding=self._session.shift.holding,
             )
         )
 
@@ -140,14 +186,14 @@ class IntentPredictor(BaseNode):
             else:
                 canvas.ball("target", at, 0.03 + 0.06 * belief, faded(BLUE if belief > 0.1 else GREY, 0.85))
                 canvas.text(
-                    "belief", at - 0.06 * _UP, label if self._session.holding else f"{label} {belief:.0%}", 0.03, WHITE
+                    "belief", at - 0.06 * _UP, f"{label} {belief:.0%}" if label in beliefs else label, 0.03, WHITE
                 )
         if hand is not None:
             if not self._trail or geometry.distance(hand, self._trail[-1]) > 0.015:
                 self._trail.append(hand)
             canvas.ball("hand", hand, 0.03, WHITE)
             canvas.line("trail", self._trail, 0.005, faded(WHITE, 0.6))
-        if hand is not None and self._session.holding:
+        if hand is not None and self._session.shift.holding:
             canvas.text("holding", hand[:3] + 0.05 * _UP, "holding", 0.03, WHITE)
         canvas.row("warning", "; ".join(f"NO INPUT: {text}" for _, text in self.problems())[:90], ORANGE)
         canvas.show(self._session.world.frame)

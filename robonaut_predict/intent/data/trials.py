@@ -28,6 +28,8 @@ class Track:
     """(N, 7)."""
     gripper: Array | None = None
     """(N,), from 0 for closed to 1 for open."""
+    gaze: Array | None = None
+    """(N, 6), the origin and the direction of the operator's gaze or head; NaN where it was lost."""
 
     @property
     def duration(self) -> float:
@@ -35,7 +37,11 @@ class Track:
 
     def between(self, start: float, end: float) -> Track:
         rows = slice(np.searchsorted(self.times, start - 1e-9), np.searchsorted(self.times, end + 1e-9))
-        return Track(self.times[rows], self.poses[rows], None if self.gripper is None else self.gripper[rows])
+        return self.take(rows)
+
+    def take(self, rows: Array | slice) -> Track:
+        gripper, gaze = (None if part is None else part[rows] for part in (self.gripper, self.gaze))
+        return Track(self.times[rows], self.poses[rows], gripper, gaze)
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,8 +59,8 @@ class Summary(NamedTuple):
 def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list[Evidence]:
     """Runs a fresh recall on each episode, many side by side."""
     found: dict[int, Evidence] = {}
-    for rows, poses, grasps in batches(episodes):
-        evidence = start().advance(poses, grasps)
+    for rows, poses, grasps, gaze in batches(episodes):
+        evidence = start().advance(episodes[rows[0]].task, poses, grasps, gaze)
         for column, i in enumerate(rows):
             found[i] = Evidence(*(part[: len(episodes[i].poses), column] for part in evidence))
     return [found[i] for i in range(len(episodes))]
@@ -69,8 +69,8 @@ def recall_all(start: Callable[[], Recall], episodes: Sequence[Episode]) -> list
 def judge(episode: Episode, margin: Array, holds: Array) -> TrialResult:
     """The outcome of (T, K) evidence, where `margin` is the score less the threshold."""
     alarms = []
-    if margin.max() > 0:
-        changes = Latch(episode.task, len(episode.grasps)).advance(margin, holds, episode.separation)
+    if episode.task.stay or margin.max() > 0:
+        changes = Latch(len(episode.grasps)).advance(episode.task, margin, holds, episode.separation)
         alarms = [(t, k) for t, k, raised in changes if raised and t >= episode.start]
     truth = episode.truth.max()
     if not alarms:

@@ -1,106 +1,83 @@
-"""What the hand's recent motion says about each target, in terms that no move or turn of the frame changes.
+"""What the remembered motion says about each target, in terms that no shift of the frame, or turn about z, changes.
 
-The memory is six exponential moving averages of the pose. Three forget mostly with time, and so measure velocity.
-Three forget with distance moved, and so remember where the motion came from. Every cue is a side or an angle of the
-triangle of average, hand and target. Only the hand has memory, so targets can move, come and go. Logarithms give the
-cues heavy tails.
+Most cues are a side or an angle of a triangle: a remembered place, the hand and the target. Logarithms give them heavy
+tails. The columns come in three blocks, so that a network can gain the last: position, gaze, and orientation.
 """
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...core import geometry
 from ...core.types import Array
 from ..task import Task
+from .memory import GAZE_AVERAGES, CueConstants, Recollection, embed
+
+FINEST = 0.01
+"""Added to a distance, in reach lengths, before its logarithm is taken."""
 
 
-@dataclass(frozen=True)
-class CueConstants:
-    """Stored in each model. The first three have a value for each average."""
-
-    durations: tuple[float, ...] = (0.012, 0.04, 0.12, 1.0, 1.5, 2.0)
-    """Its time constant, in reach durations."""
-    lengths: tuple[float, ...] = (0.0, 0.0, 0.0, 0.1, 0.35, 1.5)
-    """The distance over which it forgets, in reach lengths; zero for one that forgets with time alone."""
-    look_ahead: tuple[float, ...] = (6.0, 3.0, 1.0, 1.0, 0.7, 0.4)
-    """Where the hand will be shortly: this many times its lag ahead."""
-    turn_averages: tuple[int, ...] = (1, 4)
-    """Those that also give cues of orientation."""
-    jump: float = 0.25
-    """A step of this many reach lengths is a glitch or a re-clutch, which says nothing."""
+def describe(task: Task, constants: CueConstants, memory: Recollection, grasps: Array) -> Array:
+    """(..., K, F) cues for (..., K, 7) grasps."""
+    ahead = embed(task, grasps) - memory.hand[..., None, :]
+    columns = _position(task, constants, memory, ahead[..., :3], grasps) + _gaze(memory.gaze, grasps)
+    if task.oriented:
+        columns += _orientation(ahead[..., 3:], memory.lags[..., 3:, list(constants.turn_averages)])
+    cues, at = np.empty((*ahead.shape[:-1], sum(column.shape[-1] for column in columns)), np.float32), 0
+    for column in columns:
+        cues[..., at : (at := at + column.shape[-1])] = column
+    return cues
 
 
-class Cues:
-    def __init__(self, task: Task, constants: CueConstants) -> None:
-        self._task, self._constants = task, constants
-        self._decay = 1 / np.array(constants.durations) * (task.step / task.duration)
-        self._per_length = np.array([length and 1 / length for length in constants.lengths])
-        self._look_ahead = np.array(constants.look_ahead)
-        self._last: Array | None = None
-        self._lag: Array | float = 0.0
-
-    def advance(self, poses: Array, grasps: Array) -> tuple[Array, Array]:
-        """(T, ..., 7) poses and (..., K, 7) grasps to (T, ..., K, F) cues and (T, ...) reach lengths moved,
-        which is NaN at a jump."""
-        hand, lags, moved = self.average(poses)
-        return self.describe(hand, lags, grasps), moved
-
-    def average(self, poses: Array) -> tuple[Array, Array, Array]:
-        """The hand (T, ..., D), the vectors to it from its averages (T, ..., D, J), and how far it moved."""
-        hand = self._embed(poses)
-        last = hand[:1] if self._last is None else self._last
-        moves = hand - np.concatenate([last, hand[:-1]])
-        moved = geometry.norm(moves[..., :3])
-        real = moved < self._constants.jump
-        moves, moved = moves * real[..., None], np.where(real, moved, np.nan)
-        keeps = np.exp(-self._decay - np.fmax(moved, 0)[..., None] * self._per_length)[..., None, :]
-        lags = keeps * moves[..., None]
-        lag = self._lag
-        for keep, new in zip(keeps, lags):
-            new += keep * lag
-            lag = new
-        self._last, self._lag = hand[-1:], lag
-        return hand, lags, moved
-
-    def describe(self, hand: Array, lags: Array, grasps: Array) -> Array:
-        ahead = self._embed(grasps) - hand[..., None, :]
-        far2, lag2, dot = _squares(ahead[..., :3], lags[..., :3, :])
-        far, lag = np.sqrt(far2), np.sqrt(lag2)
-        was = np.sqrt(np.abs(far2 + 2 * dot + lag2))
-        soon = np.sqrt(np.abs(far2 - 2 * self._look_ahead * dot + self._look_ahead**2 * lag2))
-        heading = 1 - dot / (far * lag + 2e-4 * far + 1e-9)
-        bearing = 1 - (dot + lag2) / (was * lag + 2e-4 * was + 1e-9)
-        parts = [heading, bearing, soon, was[..., 3:], far]
-        if self._task.oriented:
-            turn2, turned2, along = _squares(ahead[..., 3:], lags[..., 3:, list(self._constants.turn_averages)])
-            parts += [
-                np.sqrt(turn2),
-                np.sqrt(np.abs(turn2 + 2 * along + turned2)),
-                1 - along / (np.sqrt(turn2 * turned2) + 1e-3),
-            ]
-        own = np.log(np.concatenate(parts, -1) + 0.01)
-        count, averages = own.shape[-1], lag.shape[-1]
-        cues = np.empty((*own.shape[:-1], 2 * count + averages), np.float32)
-        cues[..., :count] = own
-        cues[..., count:-averages] = own - own.min(-2, keepdims=True)  # behind the best target
-        cues[..., -averages:] = np.log(lag + 0.003)
-        return cues
-
-    def _embed(self, poses: Array) -> Array:
-        """Position in reach lengths, then the rotation matrix, whose distances are about radians."""
-        position = poses[..., :3] / self._task.length
-        if not self._task.oriented:
-            return position
-        turn = geometry.matrix(poses[..., 3:]).reshape((*poses.shape[:-1], 9))
-        return np.concatenate([position, turn * 0.5**0.5], -1)
+def _position(task: Task, constants: CueConstants, memory: Recollection, ahead: Array, grasps: Array) -> list[Array]:
+    """The last of the remembered places is the start of the reach. Angles are taken in space, and seen from above."""
+    lags = np.empty((*ahead.shape, len(constants.durations) + 1), np.float32)
+    lags[..., :-1], lags[..., -1] = memory.lags[..., None, :3, :] / task.length, memory.since_start / task.length
+    ahead = (ahead[..., None] / task.length).astype(np.float32)
+    far2, lag2, dot = (_in_space_and_from_above(product) for product in (ahead * ahead, lags * lags, ahead * lags))
+    far, lag, was = np.sqrt(far2), np.sqrt(lag2), np.sqrt(np.abs(far2 + 2 * dot + lag2))
+    heading = 1 + constants.finest_angle - dot / (far * (lag + 2e-4) + 1e-9)
+    bearing = 1 + constants.finest_angle - (dot + lag2) / (was * (lag + 2e-4) + 1e-9)
+    look_ahead = np.array([*constants.look_ahead, 0.4], np.float32)
+    soon = np.sqrt(np.abs(far2[0] - 2 * look_ahead * dot[0] + look_ahead**2 * lag2[0]))
+    sides = np.concatenate([soon, was[0, ..., 3:], *far], -1) + FINEST
+    own = np.log(np.maximum(np.concatenate([*heading, *bearing, sides], -1), 1e-4))
+    apart = geometry.distance(grasps[..., None, :], grasps[..., None, :, :]) / task.length
+    return [
+        *_with_rank(own),
+        np.log(lag[0] + 0.003),
+        lags[..., 2, :] / (lag[0] + 0.01),
+        np.arcsinh(10 * ahead[..., 2, :]),
+        np.log(np.where(apart > 0, apart, 2).min(-1, keepdims=True) + FINEST),
+        np.log(memory.pace)[..., None, None],
+        np.log([task.length]),
+    ]
 
 
-def _squares(ahead: Array, lags: Array) -> tuple[Array, Array, Array]:
-    return (
-        np.add.reduce(ahead * ahead, -1, keepdims=True),
-        np.add.reduce(lags * lags, -2, keepdims=True),
-        ahead @ lags,
-    )
+def _in_space_and_from_above(products: Array) -> Array:
+    """(..., 3, J) to (2, ..., J): the sums over x, y and z, and over x and y."""
+    flat = products[..., 0, :] + products[..., 1, :]
+    return np.stack([flat + products[..., 2, :], flat])
+
+
+def _gaze(sums: Array, grasps: Array) -> list[Array]:
+    """The angle between the gaze and each target. All fade to zero when the gaze is lost."""
+    seen = sums[..., None, :, 6]
+    if not seen.any():
+        return [np.zeros(3 * GAZE_AVERAGES)]
+    toward = grasps[..., None, :3] - (sums[..., :3] / (sums[..., 6:] + 1e-12))[..., None, :, :]
+    looks = sums[..., None, :, 3:6]
+    cosine = geometry.dot(toward, looks) / (geometry.norm(toward) * geometry.norm(looks) + 1e-12)
+    return [seen * cue for cue in (*_with_rank(np.log(1.0002 - cosine) + 5), 1)]
+
+
+def _orientation(ahead: Array, lags: Array) -> list[Array]:
+    turn2, turned2 = np.add.reduce(ahead * ahead, -1, keepdims=True), np.add.reduce(lags * lags, -2, keepdims=True)
+    along = ahead @ lags
+    sides = [np.sqrt(turn2), np.sqrt(np.abs(turn2 + 2 * along + turned2))]
+    return _with_rank(np.log(np.concatenate([*sides, 1 - along / (np.sqrt(turn2 * turned2) + 1e-3)], -1) + FINEST))
+
+
+def _with_rank(own: Array) -> list[Array]:
+    """Cues that are small for a likely target, and how far each target is behind the best in them."""
+    return [own, own - own.min(-2, keepdims=True)]

@@ -22,8 +22,8 @@ class Evidence(NamedTuple):
 class Recall(Protocol):
     """A method at work on one stream."""
 
-    def advance(self, poses: Array, grasps: Array) -> Evidence:
-        """Takes the next (T, ..., 7) steps, during which the (..., K, 7) grasps stay where they are."""
+    def advance(self, task: Task, poses: Array, grasps: Array, gaze: Array | None = None) -> Evidence:
+        """Takes the next (T, ..., 7) steps and their (T, ..., 6) gaze, while the (..., K, 7) grasps stay in place."""
 
     def retarget(self, old: list[int | None]) -> bool:
         """The targets are now those with these earlier indices; None is a new one. False asks for a fresh start."""
@@ -32,6 +32,6 @@ class Recall(Protocol):
 class Method(Protocol):
     """What was learned for one or more recalls."""
 
-    def start(self, recall: str, task: Task) -> Recall: ...
+    def start(self, recall: str) -> Recall: ...
     def usable_targets(self, labels: list[str]) -> list[str]:
         """Those of the present targets that it can predict, in the order that it takes them."""

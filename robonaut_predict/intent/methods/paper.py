@@ -59,7 +59,7 @@ class PaperModel:
     restart: float = 1e-4
     """The chance that the recursive posterior leaves its last state, so that it can alarm again."""
 
-    def start(self, recall: str, task: Task) -> Recall:
+    def start(self, recall: str) -> Recall:
         return PAPER_RECALLS[recall](self)
 
     def usable_targets(self, labels: list[str]) -> list[str]:
@@ -86,7 +86,7 @@ class ViterbiRecall(_FixedTargets):
                 ends[t] = scores[complete]
         return ends.max(-1)
 
-    def advance(self, poses: Array, grasps: Array) -> Evidence:
+    def advance(self, task: Task, poses: Array, grasps: Array, gaze: Array | None = None) -> Evidence:
         evidence, *self._lead = self._model.rule.apply(self.likelihoods(poses, grasps), *self._lead)
         return evidence
 
@@ -99,7 +99,7 @@ class BufferedRecall(_FixedTargets):
         self._odds: Array = np.zeros(0)
         self._left_first: Array = np.zeros(0, bool)
 
-    def advance(self, poses: Array, grasps: Array) -> Evidence:
+    def advance(self, task: Task, poses: Array, grasps: Array, gaze: Array | None = None) -> Evidence:
         emissions = self._model.hmm.log_emissions(self._model.features(poses, grasps))
         odds, left_first = np.full(emissions.shape[:-1], -np.inf), np.ones(emissions.shape[:-1], bool)
         for t, (scores, newest, complete) in enumerate(self._windows.advance(emissions)):
@@ -122,7 +122,7 @@ class RecursiveRecall(_FixedTargets):
         transitions[:, -1, 0] += model.restart
         self._model, self._transitions, self._prior = model, log(transitions), log(model.hmm.start)
 
-    def advance(self, poses: Array, grasps: Array) -> Evidence:
+    def advance(self, task: Task, poses: Array, grasps: Array, gaze: Array | None = None) -> Evidence:
         scores = self._model.hmm.log_emissions(self._model.features(poses, grasps))
         for step in scores:
             step += self._prior

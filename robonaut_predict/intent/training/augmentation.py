@@ -7,15 +7,17 @@ from them. Everything is built in each reach's own axes, so the frame does not m
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import geometry
 from ...core.types import Array, TextEnum
 from ..data.trials import Trial
-from ..resampling import resample
+from ..resampling import held, resample
 from ..task import Task
 
 NOT_REACHING = -1
@@ -53,6 +55,12 @@ class Episode:
     """(T,) a target's index, NOT_REACHING or EITHER."""
     start: int = 0
     """The step at which the trial's own motion begins."""
+    gaze: Array | None = None
+    """(T, 6)."""
+
+    @property
+    def gaze_hidden(self) -> bool:
+        return self.gaze is None and self.trial.track.gaze is not None
 
     @cached_property
     def separation(self) -> Array:
@@ -76,19 +84,23 @@ class EpisodeMaker:
             last[trial.run] = trial
 
     def plain(self, trial: Trial) -> Episode:
-        return self._episode(EpisodeKind.REACH, trial, [self._reach(trial, self._poses[trial])])
+        episode = self._episode(EpisodeKind.REACH, trial, [self._reach(trial, self._poses[trial])])
+        return replace(episode, gaze=self._gaze(trial))
 
     def recorded(self, trial: Trial) -> Iterator[Episode]:
         """The trial as it was: from a fresh start, after the motion before it, and played backwards."""
-        poses = self._poses[trial]
+        poses, gaze = self._poses[trial], self._gaze(trial)
         if not trial.is_reach:
-            for piece in np.array_split(poses, 1 + len(poses) // self._steps(_MAX_PIECE)):
-                yield self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(piece, NOT_REACHING)])
+            for rows in np.array_split(np.arange(len(poses)), 1 + len(poses) // self._steps(_MAX_PIECE)):
+                episode = self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(poses[rows], NOT_REACHING)])
+                yield replace(episode, gaze=None if gaze is None else gaze[rows])
             return
         yield self.plain(trial)
         if trial in self._previous:
             before = _labelled(self._poses[self._previous[trial]], EITHER)
-            yield self._episode(EpisodeKind.REACH, trial, [before, self._reach(trial, poses)], len(before[0]))
+            episode = self._episode(EpisodeKind.REACH, trial, [before, self._reach(trial, poses)], len(before[0]))
+            earlier = self._gaze(self._previous[trial])
+            yield replace(episode, gaze=None if gaze is None or earlier is None else np.concatenate([earlier, gaze]))
         if self._is_free(poses[0], trial):
             yield self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(poses[::-1], NOT_REACHING)])
 
@@ -150,6 +162,10 @@ class EpisodeMaker:
             withdraw(poses)
         return self._episode(EpisodeKind.AUGMENTED, trial, parts)
 
+    def _gaze(self, trial: Trial) -> Array | None:
+        track = trial.track
+        return None if track.gaze is None else held(track, track.gaze, self._task.step, len(self._poses[trial]))
+
     def _steps(self, durations: float) -> int:
         return int(durations * self._task.duration / self._task.step)
 
@@ -174,15 +190,36 @@ class EpisodeMaker:
         return Episode(kind, task, trial, grasps, poses, truth, start)
 
 
-def batches(episodes: Sequence[Episode], cells: int = 100_000) -> Iterator[tuple[list[int], Array, Array]]:
-    """Episodes of like shape side by side: their indices, (T, N, 7) poses padded at rest, (N, K, 7) grasps."""
-    order = sorted(range(len(episodes)), key=lambda i: (len(episodes[i].grasps), -len(episodes[i].poses)))
-    while order:
-        steps, targets = len(episodes[order[0]].poses), len(episodes[order[0]].grasps)
-        rows = [i for i in order[: 1 + cells // (steps * targets)] if len(episodes[i].grasps) == targets]
-        order = order[len(rows) :]
-        poses = [episodes[i].poses.take(np.arange(steps), 0, mode="clip") for i in rows]
-        yield rows, np.stack(poses, 1), np.stack([episodes[i].grasps for i in rows])
+class Batch(NamedTuple):
+    """Episodes of one task and of like shape side by side, padded at rest."""
+
+    rows: list[int]
+    poses: Array
+    """(T, N, 7)."""
+    grasps: Array
+    """(N, K, 7)."""
+    gaze: Array | None
+
+
+def batches(episodes: Sequence[Episode], cells: int = 30_000) -> Iterator[Batch]:
+    def shape(i: int) -> tuple[object, ...]:
+        return episodes[i].task.length, episodes[i].task.step, len(episodes[i].grasps), episodes[i].gaze is None
+
+    def side_by_side(parts: list[Any]) -> Array:
+        return np.stack([part.take(np.arange(len(parts[0])), 0, mode="clip") for part in parts], 1)
+
+    for _, group in groupby(sorted(range(len(episodes)), key=lambda i: (shape(i), -len(episodes[i].poses))), shape):
+        order = list(group)
+        while order:
+            longest = episodes[order[0]]
+            count = 1 + cells // (len(longest.poses) * len(longest.grasps))
+            rows, order = order[:count], order[count:]
+            yield Batch(
+                rows,
+                side_by_side([episodes[i].poses for i in rows]),
+                np.stack([episodes[i].grasps for i in rows]),
+                None if longest.gaze is None else side_by_side([episodes[i].gaze for i in rows]),
+            )
 
 
 def _labelled(poses: Array, truth: int) -> Part:

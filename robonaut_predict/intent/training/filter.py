@@ -3,103 +3,104 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ...core.types import Array
+from ...core.types import Array, Progress
 from ..data.trials import Trial
 from ..latch import approached
-from ..methods.cues import CueConstants, Cues
-from ..methods.filter import FilterModel
-from ..methods.scorer import fit_scorer
-from ..task import Task
+from ..methods.cues import describe
+from ..methods.filter import FilterModel, corrected
+from ..methods.memory import CueConstants, Memory, Recollection
+from ..methods.scorer import Scorer
 from .augmentation import EITHER, Episode, EpisodeKind, EpisodeMaker, batches
+from .network import Examples, Schedule, cross_entropy, fit_scorer
 
-AUGMENTED = 1200
+AUGMENTED = 500
 """Variations on the recordings, in all."""
-STEPS = 60_000
-"""Steps to learn from, in all."""
-SHARES = (0.5, 0.5)
-"""Of those steps, from recorded and from augmented motion, however much was recorded."""
-MAX_OTHER_TARGETS = 6
-"""A step teaches with its true target and the likeliest other targets, which keeps the cost flat in the targets."""
+STEPS = (24_000, 12_000)
+"""Steps to learn from in all, of recorded and of augmented motion, however much was recorded."""
+TUNING = Schedule(800, 96, 0.003, 0.008)
+STRENGTHS = (0.25, 0.5, 0.75, 1.0)
+"""How far a model may go from the shipped weights to the tuned ones."""
+LIKELY, UNLIKELY = 4, 2
+"""A step teaches with so many of its likeliest targets, and of the others, which keeps the cost flat in the targets."""
+PAUSES = 0.7
+"""Steps are drawn by the distance moved in them, and by this share of their time."""
 
 
-class Examples(NamedTuple):
-    cues: Array
-    """(N, K, F)."""
-    present: Array
-    truth: Array
-    left: Array
-    """(N,) reach durations until the grasp, in recorded reaches; else NaN."""
-
-
-def make_examples(
-    task: Task, maker: EpisodeMaker, fold: Sequence[Trial], share: float, rng: np.random.Generator
+def fold_examples(
+    maker: EpisodeMaker, fold: Sequence[Trial], share: float, gaze_map: Array, rng: np.random.Generator
 ) -> Examples:
     """Steps drawn from one fold's trials, which make up `share` of all."""
     reaches = [trial for trial in fold if trial.is_reach]
-    episodes = [episode for trial in fold for episode in maker.recorded(trial)]
-    episodes += [
-        maker.augmented(reaches[i], reaches, rng)
-        for i in np.resize(rng.permutation(len(reaches)), 1 + int(AUGMENTED * share))
-    ]
-    known = [
-        sum((e.truth != EITHER).sum() for e in episodes if (e.kind == EpisodeKind.AUGMENTED) == is_augmented)
-        for is_augmented in (0, 1)
-    ]
-    parts = []
-    for rows, poses, grasps in batches(episodes):
-        cues = Cues(task, CueConstants())
-        hand, lags, _ = cues.average(poses)
-        picks = []
-        for column, episode in enumerate(episodes[i] for i in rows):
-            steps = np.flatnonzero(episode.truth != EITHER)
-            is_augmented = episode.kind == EpisodeKind.AUGMENTED
-            wanted = len(steps) / known[is_augmented] * STEPS * share * SHARES[is_augmented]
-            steps = np.resize(rng.permutation(steps), int(wanted + rng.random()))
-            left = (len(episode.poses) - 1 - steps) * task.step / task.duration
-            picks.append(
-                (
-                    steps,
-                    np.full(len(steps), column),
-                    episode.truth[steps],
-                    left if episode.kind == EpisodeKind.REACH else left * np.nan,
-                )
-            )
+    recorded = [episode for trial in fold for episode in maker.recorded(trial)]
+    order = np.resize(rng.permutation(len(reaches)), 1 + int(AUGMENTED * share))
+    augmented = [maker.augmented(reaches[i], reaches, rng) for i in order]
+    return Examples.join(
+        [draw_examples(some, int(steps * share), gaze_map, rng) for some, steps in zip((recorded, augmented), STEPS)]
+    )
+
+
+def draw_examples(episodes: Sequence[Episode], count: int, gaze_map: Array, rng: np.random.Generator) -> Examples:
+    """About `count` steps. An episode gives more of them the longer it is, but not in proportion."""
+    constants, parts = CueConstants(), []
+    shares = np.sqrt([(episode.truth != EITHER).sum() for episode in episodes])
+    for rows, poses, grasps, gaze in batches(episodes):
+        task = episodes[rows[0]].task
+        memory, picks = Memory(constants).advance(task, poses, grasps, corrected(gaze, gaze_map)), []
+        weights = np.nan_to_num(memory.moved + PAUSES * memory.passed)
+        for column, i in enumerate(rows):
+            truth, wanted = episodes[i].truth, int(count * shares[i] / shares.sum() + rng.random())
+            path = np.cumsum(weights[: len(truth), column] * (truth != EITHER))
+            steps = np.searchsorted(path, (np.arange(wanted) + rng.random()) / max(wanted, 1) * path[-1])
+            picks.append((steps, np.full(wanted, column), truth[steps], _steps_left(episodes[i])[steps]))
         t, n, truth, left = map(np.concatenate, zip(*picks))
-        parts.append(_with_other_targets(cues.describe(hand[t, n], lags[t, n], grasps[n]), truth, left))
-    return Examples(*map(np.concatenate, zip(*parts)))
+        cues = describe(task, constants, Recollection(*(part[t, n] for part in memory)), grasps[n])
+        parts.append(_ranked(cues, truth, left * memory.passed[t, n], rng))
+    return Examples.join(parts)
 
 
-def _with_other_targets(cues: Array, truth: Array, left: Array) -> Examples:
-    """Puts the true target first, and pads or cuts the others to MAX_OTHER_TARGETS."""
-    unlikely = cues.sum(-1)  # every cue is small for a target that the hand is heading for, or near
+def _steps_left(episode: Episode) -> Array:
+    """Until the end of each recorded reach."""
+    truth, steps = episode.truth, np.arange(len(episode.truth))
+    ends = np.flatnonzero(np.diff(truth, append=EITHER - 1))
+    return np.where(
+        (truth >= 0) & (episode.kind == EpisodeKind.REACH), ends[np.searchsorted(ends, steps)] - steps, np.nan
+    )
+
+
+def _ranked(cues: Array, truth: Array, left: Array, rng: np.random.Generator) -> Examples:
+    unlikely = cues[..., :100].sum(-1)  # the first cues are small for a target that the hand is heading for, or near
     unlikely[truth >= 0, truth[truth >= 0]] = -np.inf
-    columns = np.arange(MAX_OTHER_TARGETS + 1)
-    order = np.argsort(unlikely).take(columns, 1, mode="clip")
-    return Examples(
-        np.take_along_axis(cues, order[..., None], 1),
-        np.tile(columns < cues.shape[1], (len(cues), 1)),
-        np.minimum(truth, 0),
-        left,
-    )
+    order = np.argsort(unlikely)
+    order = np.hstack([order[:, :LIKELY], rng.permuted(order[:, LIKELY:], axis=1)[:, :UNLIKELY]])
+    kept = cues[np.arange(len(cues))[:, None], order].reshape(-1, cues.shape[-1])
+    return Examples(kept, np.full(len(cues), order.shape[1]), truth >= 0, left)
 
 
-def fit_filter(parts: Sequence[Examples], rng: np.random.Generator) -> FilterModel:
-    """A filter whose confidence is not yet calibrated."""
-    width = max(int(part.present.sum(1).max()) for part in parts)
-    cues, present, truth, left = map(
-        np.concatenate, zip(*((part.cues[:, :width], part.present[:, :width], part.truth, part.left) for part in parts))
-    )
-    timed = (truth == 0) & ~np.isnan(left)
-    design = np.c_[cues[timed, 0], np.ones(timed.sum())]
-    ridge = np.diag(np.append(np.full(cues.shape[-1], 0.01 * len(design)), 0))
-    timing = np.linalg.solve(design.T @ design + ridge, design.T @ np.sqrt(left[timed]))
-    return FilterModel(fit_scorer(cues, present, truth, rng), np.array([1.0, 0]), timing)
+def tune_scorers(
+    shipped: Scorer, folds: Sequence[Examples], rng: np.random.Generator, progress: Progress
+) -> list[Scorer]:
+    """For each fold, the shipped scorer trained on the others, as far as that helps on the folds held out."""
+    start = shipped.taking(folds[0].cues.shape[1])
+    tuned = [
+        fit_scorer(start, Examples.join([other for other in folds if other is not fold]), TUNING, rng)
+        for fold in progress(folds, len(folds), "training")
+    ]
+    choices = [[Scorer.average([start, end], [1 - strength, strength]) for end in tuned] for strength in STRENGTHS]
+    return min(choices, key=lambda scorers: sum(map(cross_entropy, scorers, folds)))
+
+
+def fit_timing(scorer: Scorer, examples: Examples) -> Array:
+    """Ridge regression, for `FilterModel.timing`."""
+    timed = np.isfinite(examples.left)
+    cues = examples.cues[examples.firsts[timed]].astype(np.float32)
+    design = np.c_[cues, scorer.hidden(cues), np.ones(len(cues))]
+    ridge = np.diag(np.append(np.full(design.shape[1] - 1, 0.003 * len(design)), 0))
+    return np.linalg.solve(design.T @ design + ridge, design.T @ examples.left[timed] ** (1 / FilterModel.timing_power))
 
 
 def leaders(episodes: Sequence[Episode], scores: Sequence[Array]) -> tuple[Array, Array]:

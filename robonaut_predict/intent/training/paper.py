@@ -94,7 +94,7 @@ def _floor(data: Array) -> Array:
 
 def window_likelihoods(model: PaperModel, episodes: Sequence[Episode]) -> list[Array]:
     found = {}
-    for rows, poses, grasps in batches(episodes):
+    for rows, poses, grasps, _ in batches(episodes):
         likelihoods = ViterbiRecall(model).likelihoods(poses, grasps)
         found.update({i: likelihoods[: len(episodes[i].poses), column] for column, i in enumerate(rows)})
     return [found[i] for i in range(len(episodes))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,28 +13,33 @@ from ...core.targets import Target
 from ...core.types import Progress, silent
 from ..data.screening import mislabelled
 from ..data.trials import ReachData, Trial, canonical, folds
+from ..default import default_model
 from ..evaluation.scoring import judge, recall_all, summarise
+from ..gaze import fit_gaze_map, sighting
 from ..methods.filter import FilterModel
 from ..methods.interface import Evidence
 from ..methods.scorer import Scorer
-from ..model import IntentModel, Support
+from ..model import AdaptationLimits, IntentModel, Support
 from ..options import TrainOptions
 from ..task import measure
 from .augmentation import Episode, EpisodeKind, EpisodeMaker
-from .filter import calibrate, fit_filter, leaders, make_examples
+from .filter import calibrate, fit_timing, fold_examples, leaders, tune_scorers
+from .network import Examples
 from .paper import fit_paper
-from .thresholds import highest_useful, peaks_by_kind, threshold_for
+from .thresholds import filter_threshold, threshold_for, wrong_peak
 
 MIN_REACHES = 4
 CONFIDENCE_THRESHOLD = 0.8
 """T_c of the Viterbi rule. Only its product with C_s matters, so training fixes it and sets C_s."""
+STAY = 0.4
+"""`Task.stay` of a trained filter."""
 
 
 def train_intent(data: ReachData, options: TrainOptions | None = None, progress: Progress = silent) -> IntentModel:
     """Learns to predict reaches, as `intent train` does. It takes some seconds, and needs hmmlearn and SciPy.
 
-    The threshold is set on reaches that were held out, and the model's `support` says how it did on them. A reach that
-    ends at another target than its label's is left out, with a warning.
+    The filter starts from the shipped model. The threshold is set on reaches that were held out, and the model's
+    `support` says how it did on them. A reach that ends at another target than its label's is left out, with a warning.
 
     Args:
         data: from `read_reach_data`. Twenty reaches or more for each target, by several operators, serve best.
@@ -58,83 +63,76 @@ def train(
     trials: Sequence[Trial], targets: Sequence[Target], options: TrainOptions, progress: Progress = silent
 ) -> IntentModel:
     """`trials` are in recorded order; `targets` are where the model expects them until told otherwise."""
-    reaches = [trial for trial in canonical(trials) if trial.is_reach]
-    if len(reaches) < MIN_REACHES:
+    if (count := sum(trial.is_reach for trial in trials)) < MIN_REACHES:
         raise InputError(
-            f"{len(reaches)} reaches are too few: training needs {MIN_REACHES}, and wants 20 or more for each target"
+            f"{count} reaches are too few: training needs {MIN_REACHES}, and wants 20 or more for each target"
         )
-    model = IntentModel(options.recall, 0.0, list(targets), measure(canonical(trials)))
-    labels = [] if options.recall == "filter" else trained_labels(trials)
-    maker = EpisodeMaker(model.task, trials, labels)
-    groups, split_by = folds(trials)
+    model = IntentModel(
+        options.recall, 0.0, list(targets), measure(canonical(trials)), false_alarm_rate=options.false_alarm_rate
+    )
+    return (_train_filter if options.recall == "filter" else _train_paper)(model, trials, options, progress)
 
-    def paper_model(some: Sequence[Trial]) -> IntentModel:
-        episodes = [maker.plain(trial) for trial in some if trial.is_reach]
-        return replace(model, paper=fit_paper(model.task, labels, episodes, options))
 
-    def held_out_models() -> Iterator[IntentModel]:
-        if labels:
-            for group in groups:
-                yield paper_model([trial for other in groups if other is not group for trial in other])
-            return
-        rng = np.random.default_rng(options.seed)
-        examples = [make_examples(model.task, maker, group, len(group) / len(trials), rng) for group in groups]
-        for i in range(len(groups)):
-            yield replace(model, filter=fit_filter(examples[:i] + examples[i + 1 :], rng))
+def _train_filter(
+    model: IntentModel, trials: Sequence[Trial], options: TrainOptions, progress: Progress
+) -> IntentModel:
+    shipped, rng, task = default_model(), np.random.default_rng(options.seed), replace(model.task, stay=STAY)
+    assert shipped.filter
+    maker, (groups, split_by) = EpisodeMaker(task, trials), folds(trials)
+    seen = [sighting(t.track.gaze, t.track.poses[-1]) for t in trials if t.is_reach and t.track.gaze is not None]
+    gaze_map = fit_gaze_map(np.vstack([np.empty((0, 6)), *seen]), np.eye(3))
+    examples = [fold_examples(maker, group, len(group) / len(trials), gaze_map, rng) for group in groups]
+    scorers = tune_scorers(shipped.filter.scorer, examples, rng, progress)
+    scorer = Scorer.average(scorers)
+    found = FilterModel(scorer, np.array([1.0, 0]), fit_timing(scorer, Examples.join(examples)), gaze_map=gaze_map)
 
     episodes: list[Episode] = []
     evidence: list[Evidence] = []
-    filters = []
-    for group, held_out in zip(groups, progress(held_out_models(), len(groups), "training")):
-        # The paper's recalls know nothing of withdrawals, so their budget is spent on reaches alone.
-        tests = [
-            e
-            for trial in group
-            for e in maker.recorded(trial)
-            if not labels or (e.kind, e.start) == (EpisodeKind.REACH, 0)
-        ]
+    for group, held_out in zip(groups, scorers):
+        tests = [episode for trial in group for episode in maker.recorded(trial)]
+        tests += [replace(episode, gaze=None) for episode in tests if episode.gaze is not None]  # it may drop out
         episodes += tests
-        evidence += recall_all(held_out.start_recall, tests)
-        filters += [held_out.filter] if held_out.filter else []
-
-    scores = [found.score for found in evidence]
-    threshold = max(
-        threshold_for(peaks, options.false_alarm_rate, _lowest_threshold(options))
-        for peaks in peaks_by_kind(episodes, scores)
-    )
-    if options.recall == "filter":
-        threshold = min(threshold, max(highest_useful(episodes, scores), _lowest_threshold(options)))
-    summary = summarise(
-        [
-            judge(episode, found.score - threshold, found.holds)
-            for episode, found in zip(episodes, evidence)
-            if (episode.kind, episode.start) == (EpisodeKind.REACH, 0)
-        ]
-    )
-    if labels:
-        model = paper_model(reaches)
-    else:
-        model = replace(
-            model,
-            filter=FilterModel(
-                Scorer.average([part.scorer for part in filters]),
-                calibrate(*leaders(episodes, scores), len(trials)),
-                np.mean([part.timing for part in filters], 0),
-            ),
-        )
-    if model.paper and options.recall == "viterbi":
-        rule = replace(model.paper.rule, confidence_scale=threshold / CONFIDENCE_THRESHOLD)
-        model, threshold = replace(model, paper=replace(model.paper, rule=rule)), CONFIDENCE_THRESHOLD
-    if model.paper and not model.paper.features.oriented:  # then tracks without orientation serve too
-        model = replace(model, task=replace(model.task, oriented=False))
+        evidence += recall_all(replace(model, filter=replace(found, scorer=held_out)).start_recall, tests)
+    scores = [part.score for part in evidence]
+    threshold, slope = filter_threshold(episodes, scores, options.false_alarm_rate, shipped)
     return replace(
-        model, threshold=threshold, support=Support(split_by, summary.reaches, summary.false, summary.missed)
+        model,
+        task=task,
+        filter=replace(found, calibration=calibrate(*leaders(episodes, scores), len(trials))),
+        threshold=threshold,
+        threshold_slope=slope,
+        adaptation=AdaptationLimits(),
+        support=_support(split_by, episodes, evidence, threshold),
     )
 
 
-def _lowest_threshold(options: TrainOptions) -> float:
-    """However clean the training data, the filter's odds must reach 50 to 1 for a false-alarm rate of 1 %."""
-    return {"filter": float(np.log(0.5 / options.false_alarm_rate)), "viterbi": 1.0}.get(options.recall, 0.0)
+def _train_paper(model: IntentModel, trials: Sequence[Trial], options: TrainOptions, progress: Progress) -> IntentModel:
+    """The paper's recalls know nothing of withdrawals, so their budget is spent on reaches alone."""
+    labels, (groups, split_by) = trained_labels(trials), folds(trials)
+    maker = EpisodeMaker(model.task, trials, labels)
+    folded = [[maker.plain(trial) for trial in group if trial.is_reach] for group in groups]
+    episodes, evidence = [episode for group in folded for episode in group], []
+    for group in progress(folded, len(folded), "training"):
+        held_out = fit_paper(model.task, labels, [e for other in folded if other is not group for e in other], options)
+        evidence += recall_all(replace(model, paper=held_out).start_recall, group)
+    peaks = np.array([wrong_peak(episode, found.score) for episode, found in zip(episodes, evidence)])
+    threshold = threshold_for(peaks, options.false_alarm_rate, float(options.recall == "viterbi"))
+    support = _support(split_by, episodes, evidence, threshold)
+    paper = fit_paper(model.task, labels, [maker.plain(t) for t in canonical(trials) if t.is_reach], options)
+    if options.recall == "viterbi":
+        paper = replace(paper, rule=replace(paper.rule, confidence_scale=threshold / CONFIDENCE_THRESHOLD))
+        threshold = CONFIDENCE_THRESHOLD
+    task = replace(model.task, oriented=model.task.oriented and paper.features.oriented)
+    return replace(model, task=task, paper=paper, threshold=threshold, support=support)
+
+
+def _support(split_by: str, episodes: Sequence[Episode], evidence: Sequence[Evidence], threshold: float) -> Support:
+    outcomes = [
+        judge(episode, found.score - threshold, found.holds)
+        for episode, found in zip(episodes, evidence)
+        if episode.kind == EpisodeKind.REACH and not episode.start and not episode.gaze_hidden
+    ]
+    return Support(split_by, *summarise(outcomes)[:3])
 
 
 def trained_labels(trials: Sequence[Trial]) -> list[str]:

@@ -153,7 +153,7 @@ def static_errors(task: Task, labels: list[str], split: Split, options: TrainOpt
             1,
         )
         likelihoods = ViterbiRecall(model, sliding=False).likelihoods(poses, grasps)[-1]
-        odds = BufferedRecall(with_background(model, taught), sliding=False).advance(poses, grasps).score[-1]
+        odds = BufferedRecall(with_background(model, taught), sliding=False).advance(task, poses, grasps).score[-1]
         errors[i] = (likelihoods.argmax(1) != truth).mean(), (odds[np.arange(len(truth)), truth] < np.log(19)).mean()
     return errors
 

@@ -19,13 +19,19 @@ from ...core.transforms import ControllerFrames, MissingTransform
 from ...core.world import World
 from ...io import messages
 from ...io.tracks import read_targets
-from ...msg import NamedPoses
+from ...msg import ControlState, KeyframeEvent, NamedPoses, TargetStates
 from . import qos
 from .base import BaseNode
 from .inbox import Inbox
 from .parameters import CommandParameters, InputParameters, TipParameters
 
-_TYPES = {messages.NAMED_POSES: NamedPoses, messages.JOINT_STATE: JointState}
+_TYPES = {
+    messages.NAMED_POSES: NamedPoses,
+    messages.JOINT_STATE: JointState,
+    messages.TARGET_STATES: TargetStates,
+    messages.KEYFRAME_EVENT: KeyframeEvent,
+    messages.CONTROL_STATE: ControlState,
+}
 
 
 def targets_file(node: BaseNode) -> list[Target] | None:
@@ -52,6 +58,15 @@ class Inputs:
     def follow_tf(self) -> None:
         if messages.TF not in self._inboxes:
             self._inboxes[messages.TF] = Inbox(self._node, TFMessage, "/tf", qos.STREAM)
+
+    def follow_task(self) -> None:
+        """The predictor's further inputs: the gaze, a task program's word, and whether the executor drives."""
+        self._inboxes |= {
+            messages.GAZE: Inbox(self._node, PoseStamped, "gaze", qos.STREAM),
+            messages.TARGET_STATES: Inbox(self._node, TargetStates, "target_states", qos.EVENTS),
+            messages.KEYFRAME_EVENT: Inbox(self._node, KeyframeEvent, "keyframe_events", qos.EVENTS),
+            messages.CONTROL_STATE: Inbox(self._node, ControlState, "handover/state", qos.EVENTS),
+        }
 
     def poll(self, changed: Callable[[list[str]], None]) -> None:
         """Delivers what has arrived, in the order it was sent. `changed` follows each message that is no pose."""

@@ -18,13 +18,13 @@ from .parameter_files import node_parameters
 
 PACKAGE = "robonaut_predict"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
-TOPICS = ("ee_pose", "image", "gripper", "wrench", "command_pose", "gripper_cmd")
+TOPICS = ("ee_pose", "image", "gripper", "gaze", "wrench", "command_pose", "gripper_cmd")
 ARGUMENTS = {
     "namespace": "for all nodes and their topics",
     "use_sim_time": "follow /clock",
     "params_file": "parameters; see config/params.yaml",
     "rviz": "also start RViz",
-    "model": "the intent model",
+    "model": "the intent model, or default for the shipped one",
     "skills": "a skill model, or a folder of them",
     "targets": "the targets file",
     "ee_frame": "follow this TF frame instead of a pose topic",
@@ -38,6 +38,7 @@ ARGUMENTS = {
     "ee_pose": "the topic of the measured pose",
     "image": "the camera's topic",
     "gripper": "the topic of the gripper's JointState",
+    "gaze": "the topic of the operator's gaze, a PoseStamped that looks along x",
     "wrench": "the topic of a WrenchStamped, for the force limit",
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",

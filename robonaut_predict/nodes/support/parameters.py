@@ -17,7 +17,7 @@ class InputParameters(Settings):
 
 @dataclass(frozen=True)
 class PredictorParameters(Settings):
-    model: str = setting("", "required: the intent model")
+    model: str = setting("default", "the intent model; default is the shipped one, which needs no training")
     rate: float = setting(10.0, "how often belief and markers are published, in Hz; alarms never wait", 0.1, 100)
 
 
