@@ -24,6 +24,7 @@ ALL = SPEED | {
     "soak_keyframes": "nodes",
     "link": "link",
     "shift": "shift",
+    "adapting": "adapting",
     "monitoring": "monitoring",
     "watching": "monitoring",
     "frame": "frames",

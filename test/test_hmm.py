@@ -79,8 +79,11 @@ def test_every_sliding_window_equals_hmmlearn():
 def test_switching_filter_is_the_forward_recursion(seed):
     rng = np.random.default_rng(seed)
     belief, stay, likelihoods = rng.dirichlet(np.ones(4)), rng.uniform(size=(6, 1)), rng.uniform(size=(6, 4))
-    for found, keep, likelihood in zip(switching_filter(belief, stay, likelihoods), stay, likelihoods):
-        belief = belief @ (keep * np.eye(4) + (1 - keep) / 4) * likelihood
+    powers = np.minimum(rng.uniform(0, 2, (6, 1)), 1)
+    for found, keep, likelihood, power in zip(
+        switching_filter(belief, stay, likelihoods, powers), stay, likelihoods, powers
+    ):
+        belief = (belief @ (keep * np.eye(4) + (1 - keep) / 4)) ** power * likelihood
         belief /= belief.sum()
         assert found == pytest.approx(belief)
 

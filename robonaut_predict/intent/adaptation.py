@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from .grasps import Grasp
 from .habits import Habits
 from .methods.scorer import affine
 from .model import IntentModel
-from .resampling import MAX_GAP, Resampled
+from .resampling import Resampled
 from .task import Task
 
 EVERY, KEPT = 3, 1500
@@ -44,17 +44,17 @@ class Adapter:
         self.model, self.grasps = saved, 0
         self._saved, self._filter, self._limits = saved, saved.filter, saved.adaptation
         self._steps: deque[_Step] = deque(maxlen=KEPT)
-        self._count, self._last_pick = 0, ""
+        self._count, self._last_pick, self._leaving = 0, "", False
         self._alarms: set[str] = set()
-        self._grasps_of: Counter[str] = Counter()
+        self._offsets: defaultdict[str, deque[Array]] = defaultdict(lambda: deque(maxlen=self._limits.grasps_kept))
         self._sightings: deque[Array] = deque(maxlen=int(self._limits.memory))
         self._curvature = np.zeros((len(saved.filter.scorer.output),) * 2)
         self._slope = np.zeros(len(self._curvature))
 
     def note(self, steps: Resampled, labels: list[str], hidden: Array) -> None:
+        if steps.fresh:
+            self.pass_over(None, False)
         for t in range(-self._count % EVERY, len(hidden), EVERY):
-            if self._steps and not 0 < steps.stamps[t] - self._steps[-1].stamp < MAX_GAP + EVERY * self.model.task.step:
-                self._steps.clear()
             gaze = _NO_GAZE if steps.gaze is None else steps.gaze[t].copy()
             self._steps.append(_Step(steps.stamps[t], steps.poses[t].copy(), gaze, labels, hidden[t].copy()))
         self._count += len(hidden)
@@ -70,6 +70,7 @@ class Adapter:
         """Drops the steps so far, without learning from them."""
         self._steps.clear()
         self._alarms.clear()
+        self._leaving = grasp is not None
         if grasp and picked and not grasp.empty:
             self._last_pick = grasp.label
 
@@ -77,7 +78,7 @@ class Adapter:
         """`task` has the present scales."""
         steps = [step for step in self._steps if step.stamp <= grasp.time and grasp.label in step.labels]
         poses = np.reshape([*(step.pose for step in steps), grasp.hand], (-1, 7))
-        start = approach_start(poses, EVERY * task.step, PAUSE, leaving=bool(self.grasps)) if len(steps) > 2 else -1
+        start = approach_start(poses, EVERY * task.step, PAUSE, self._leaving) if len(steps) > 2 else -1
         if 0 <= start < len(steps) and geometry.distance(poses[start:], grasp.hand).max() > MIN_REACH:
             assert self.model.filter
             self._sightings += list(sighting(np.array([step.gaze for step in steps[start:]]), grasp.aim))
@@ -105,20 +106,25 @@ class Adapter:
         return float(np.clip(threshold, saved.threshold, saved.threshold + limits.max_caution))
 
     def _moved(self, grasp: Grasp, scaled: Task) -> Task:
-        """With the target's grasp place a little nearer to where it has just been grasped."""
-        task, limits = self.model.task, self._limits
+        """With the target's grasp place at the median of its last grasps, as far as that stands out of their scatter."""
+        task, limits, seen = self.model.task, self._limits, self._offsets[grasp.label]
         now, saved = (some.grasp_offsets.get(grasp.label, some.usual_offset) for some in (task, self._saved.task))
-        seen = geometry.compose(now, geometry.compose(geometry.invert(grasp.aim), geometry.oriented(grasp.hand)))
-        self._grasps_of[grasp.label] += 1
-        known = limits.grasps_known if grasp.label in self._saved.task.grasp_offsets else 1
-        offset = geometry.blend(now, seen, 1 / min(known + self._grasps_of[grasp.label], limits.grasps_known))
-        shift = offset[:3] - saved[:3]
-        offset[:3] = saved[:3] + shift * min(1, limits.max_shift * scaled.length / (float(geometry.norm(shift)) + 1e-9))
-        offset[3:] = offset[3:] if task.oriented else saved[3:]
-        return replace(task, grasp_offsets=task.grasp_offsets | {grasp.label: offset})
+        seen.append(geometry.compose(now, geometry.compose(geometry.invert(grasp.aim), geometry.oriented(grasp.hand))))
+        shifts = np.array(seen)[:, :3] - saved[:3]
+        shift = np.median(shifts, 0)
+        scatter = (((shifts - shift) ** 2).sum() + limits.scatter**2 * scaled.radius**2) / len(seen)
+        length = float(geometry.norm(shift)) + 1e-9
+        share = min(max(1 - 2 * scatter / len(seen) / length**2, 0), limits.max_shift * scaled.length / length)
+        turn = geometry.mean(np.array([*seen, saved, saved]))[3:] if task.oriented else saved[3:]
+        return replace(
+            task, grasp_offsets=task.grasp_offsets | {grasp.label: np.append(saved[:3] + share * shift, turn)}
+        )
 
     def _output(self, steps: list[_Step], start: int, label: str) -> Array:
-        """One Newton step for the scorer's output weights, on a fading quadratic model of the loss so far."""
+        """One Newton step for the scorer's output weights, on a fading quadratic model of the loss so far.
+
+        Before the reach's `start`, only belief in a target that was neither just left nor grasped next is an error.
+        """
         assert self.model.filter
         saved, output, keep = self._filter.scorer.output, self.model.filter.scorer.output, 1 - 1 / self._limits.memory
         alike = np.flatnonzero([step.labels == steps[-1].labels for step in steps])
@@ -128,7 +134,10 @@ class Adapter:
         hidden = np.array([steps[i].hidden for i in rows], float)
         odds = np.exp(affine(hidden, output))
         belief = odds / (1 + odds.sum(1, keepdims=True))
-        errors = belief - (rows >= start)[:, None] * (np.array(steps[-1].labels) == label)
+        labels = np.array(steps[-1].labels)
+        harmless = odds * np.isin(labels, [label, self._last_pick])
+        wanted = np.where((rows >= start)[:, None], labels == label, harmless / (1 + harmless.sum(1, keepdims=True)))
+        errors = belief - wanted
         inputs = np.concatenate([hidden, np.ones((*belief.shape, 1))], -1)
         weighted, flat = belief[..., None] * inputs, inputs.reshape(-1, len(output))
         means = weighted.sum(1)

@@ -22,7 +22,7 @@ INTERVAL = 0.02
 """Seconds between the samples that are looked at."""
 STILL, AWAY = 0.012, 0.04
 """Metres. Within the first the hand has stayed, and beyond the second it has come or gone."""
-OVERSHOOT = 0.09
+OVERSHOOT = 0.12
 """Metres by which a touch may go past its target before it turns back."""
 FIRM = 0.2
 
@@ -216,12 +216,11 @@ class TouchFinder(_Finder):
         visit, at = self._visit, now.hand[:3].tolist()
         if not visit:
             visit = self._visit = _Visit(now, self._trail[0])
-        elif now.label == visit.nearest.label:
-            if now.distance < visit.nearest.distance:
-                came_from = visit.came_from if visit.past > STILL else self._trail[0]
-                visit = self._visit = _Visit(now, came_from, dwell=visit.dwell)
-        elif visit.ahead(at) > visit.past - STILL and now.distance < visit.nearest.distance + 2 * STILL:
-            visit = self._visit = _Visit(now, self._trail[0], dwell=visit.dwell)  # it only passed the one before
+        elif visit.ahead(at) < visit.past - STILL / 4:  # it is on its way back
+            if now.distance < visit.nearest.distance - AWAY:
+                visit = self._visit = _Visit(now, self._trail[0], dwell=visit.dwell)
+        elif now.distance < visit.nearest.distance + 2.5 * STILL * (now.label != visit.nearest.label):
+            visit = self._visit = _Visit(now, self._trail[0], dwell=visit.dwell)
         if now.time - self._still_since >= self.rules.dwell and not (
             visit.dwell and visit.dwell.distance < now.distance + STILL / 2
         ):

@@ -30,15 +30,17 @@ class Support:
 class AdaptationLimits:
     """How fast and how far a model adapts during a shift."""
 
-    grasps_known: float = 8.0
-    """What the saved grasp places count for, in grasps."""
+    grasps_kept: int = 12
+    """Of each target, for its grasp place."""
+    scatter: float = 1.5
+    """The scatter that is expected of them, in the task's radius."""
     max_shift: float = 0.3
     """Reach lengths by which a grasp place may move."""
-    stiffness: float = 4.0
+    stiffness: float = 6.0
     """What the saved output weights count for, against 1 for a reach."""
     memory: float = 30.0
     """Reaches over which an operator's style is remembered."""
-    caution: float = 0.3
+    caution: float = 0.2
     max_caution: float = 1.5
     """The threshold rises by the first at each false alarm, and by the second in all."""
     max_habit: float = 0.8

@@ -234,6 +234,8 @@ class Predictor:
     def _advance(self, steps: Resampled) -> list[Event]:
         self.stamp, self.stepped = float(steps.stamps[-1]), True
         if not self.labels:
+            if self.on_steps and steps.fresh:
+                self.on_steps(steps, [], np.empty(0))
             return []
         separation = self.task.separation(steps.poses, self.grasps)
         self.nearest = min(self.nearest, separation.min())

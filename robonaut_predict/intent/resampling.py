@@ -28,7 +28,12 @@ class Resampled(NamedTuple):
     """(T, 6), that of the same sample."""
 
     def take(self, rows: slice) -> Resampled:
-        return Resampled(False, self.stamps[rows], self.poses[rows], None if self.gaze is None else self.gaze[rows])
+        return Resampled(
+            self.fresh and not rows.start,
+            self.stamps[rows],
+            self.poses[rows],
+            None if self.gaze is None else self.gaze[rows],
+        )
 
 
 class Resampler:

@@ -17,6 +17,8 @@ from .options import PredictOptions
 from .predictor import Event, EventKind, Predictor
 
 _CHUNK = 2000
+_TOUCH = 0.05
+"""Metres. Without a gripper, a stop or a turn any farther from a target may be the hand's home."""
 
 
 class Shift:
@@ -133,7 +135,7 @@ class Shift:
         if self._adapter and self.adapt:
             present = Places(self.predictor.labels, self.predictor.grasps)
             taken, touch = self._touches.advance(track.times, track.poses, present)
-            return taken, touch if touch and touch.distance < self._touches.rules.at else None
+            return taken, touch if touch and touch.distance < min(1.5 * self.predictor.task.radius, _TOUCH) else None
         return len(track.times), None
 
     def _predict(self, track: Track) -> list[Event]:

@@ -59,6 +59,10 @@ class Episode:
     """(T, 6)."""
 
     @property
+    def is_reversed(self) -> bool:
+        return self.kind == EpisodeKind.WITHDRAWAL and self.trial.is_reach
+
+    @property
     def gaze_hidden(self) -> bool:
         return self.gaze is None and self.trial.track.gaze is not None
 
@@ -82,6 +86,7 @@ class EpisodeMaker:
             if before and geometry.distance(self._poses[before][-1], self._poses[trial][0]) < task.radius:
                 self._previous[trial] = before
             last[trial.run] = trial
+        self._next = {before: trial for trial, before in self._previous.items()}
 
     def plain(self, trial: Trial) -> Episode:
         episode = self._episode(EpisodeKind.REACH, trial, [self._reach(trial, self._poses[trial])])
@@ -91,8 +96,9 @@ class EpisodeMaker:
         """The trial as it was: from a fresh start, after the motion before it, and played backwards."""
         poses, gaze = self._poses[trial], self._gaze(trial)
         if not trial.is_reach:
+            truth = self._between(trial)
             for rows in np.array_split(np.arange(len(poses)), 1 + len(poses) // self._steps(_MAX_PIECE)):
-                episode = self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(poses[rows], NOT_REACHING)])
+                episode = self._episode(EpisodeKind.WITHDRAWAL, trial, [(poses[rows], truth[rows])])
                 yield replace(episode, gaze=None if gaze is None else gaze[rows])
             return
         yield self.plain(trial)
@@ -161,6 +167,19 @@ class EpisodeMaker:
                 parts[-2:] = [(motion[:cut], truth[:cut])]
             withdraw(poses)
         return self._episode(EpisodeKind.AUGMENTED, trial, parts)
+
+    def _between(self, trial: Trial) -> Array:
+        """The truth of motion that is no reach. Its ends still belong to the reaches before and after it."""
+        poses, labels = self._poses[trial], self._labels[trial]
+        truth = np.full(len(poses), NOT_REACHING)
+        for end, other in ((0, self._previous.get(trial)), (-1, self._next.get(trial))):
+            if other and other.label in labels:
+                if not end:
+                    truth[np.logical_and.accumulate(geometry.distance(poses, poses[0]) < 3 * self._task.radius)] = (
+                        EITHER
+                    )
+                truth[end] = labels.index(other.label)
+        return truth
 
     def _gaze(self, trial: Trial) -> Array | None:
         track = trial.track

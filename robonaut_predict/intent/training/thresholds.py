@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...core.types import Array
+from ..data.trials import Trial
 from ..latch import approached
 from ..model import IntentModel
 from .augmentation import Episode, EpisodeKind
@@ -18,7 +18,9 @@ USUAL_SLOPE, SLOPE_WEIGHT = 0.7, 8
 """The slope of a tail of log odds on simulated work, and how many peaks that counts for."""
 SHIPPED_WEIGHT = 20
 """How many reaches the shipped model's threshold counts for."""
-MAX_MISSED = 0.05
+MAX_MISSED, MAX_OVERSPEND = 0.04, 4
+LOWEST_ODDS = 0.2
+"""However clean the data, an alarm needs odds of this over the false-alarm rate: 20 to 1 for 1 %."""
 
 
 def wrong_peak(episode: Episode, score: Array) -> float:
@@ -26,9 +28,9 @@ def wrong_peak(episode: Episode, score: Array) -> float:
     wrong = approached(episode.task, episode.separation)[0]
     wrong[: episode.start] = False
     wrong[:, np.unique(episode.truth[episode.truth >= 0])] = False
-    if episode.start or (episode.kind == EpisodeKind.WITHDRAWAL and episode.trial.is_reach):
-        # In a stream, the alarm for the target that the hand is leaving would still stand.
-        wrong[:, episode.separation[episode.start].argmin()] = False
+    leaving = episode.separation[episode.start]
+    if (episode.start and leaving.min() < 3 * episode.task.radius) or episode.is_reversed:
+        wrong[:, leaving.argmin()] = False  # in a stream, the alarm for the target that it leaves would still stand
     return float(score[wrong].max(initial=-np.inf))
 
 
@@ -52,33 +54,41 @@ class Tail(NamedTuple):
     """How much higher the threshold is for a rate that is e times lower."""
 
 
-def fit_tail(peaks: Array, rate: float) -> Tail:
+def fit_tail(peaks: Array, rate: float, trials: int = 0) -> Tail:
     """The level that a new trial's log odds pass with probability `rate`, from an exponential tail.
 
     The slope is Hill's estimate from the highest peaks, drawn toward the usual one. No peak counts for much more than
-    the second highest, so one odd trial does not set the threshold.
+    the second highest, so one odd trial does not set the threshold. `trials` is their number, if not that of the peaks.
     """
-    ranked = np.sort(np.maximum(peaks, -4))[::-1]
-    count = min(len(ranked) - 1, max(3, int(max(0.03, rate) * len(ranked))))
+    ranked, trials = np.sort(np.maximum(peaks, -4))[::-1], trials or len(peaks)
+    count = min(len(ranked) - 1, max(3, int(max(0.03, rate) * trials)))
     if count < 1:
         return Tail(float(ranked.max(initial=0)), USUAL_SLOPE)
     excess = np.minimum(ranked[:count], ranked[1] + USUAL_SLOPE) - ranked[count]
     slope = float(excess.sum() + SLOPE_WEIGHT * USUAL_SLOPE) / (count + SLOPE_WEIGHT)
-    return Tail(float(ranked[count] + slope * np.log((count + 0.5) / (len(ranked) + 1) / rate)), slope)
+    return Tail(float(ranked[count] + slope * np.log((count + 0.5) / (trials + 1) / rate)), slope)
 
 
 def filter_threshold(episodes: Sequence[Episode], scores: Sequence[Array], rate: float, shipped: IntentModel) -> Tail:
-    """Reaches, and motion that is no reach, must each keep to the budget, with the gaze and without.
+    """The budget is for each reach, with the motion around it. It must also hold for reaches played backwards.
 
-    A tail that ends above what many reaches score would buy the budget by silence. It is then followed only as far as
-    the threshold for twice the rate, which few trials cannot tell from the one asked for.
+    It must hold with the gaze and without. A tail that ends above what many reaches score would buy the budget by
+    silence, so it is then followed only as far as the threshold for MAX_OVERSPEND times the rate.
     """
-    peaks, right = defaultdict(list), []
+    peaks: list[dict[Trial | Episode, float]] = [{}, {}, {}]
+    right = []
     for episode, score in zip(episodes, scores):
-        peaks[episode.kind, episode.gaze_hidden].append(wrong_peak(episode, score))
-        if episode.kind == EpisodeKind.REACH and not (episode.start or episode.gaze_hidden):
-            right.append(score[:, episode.truth.max()].max())
-    threshold, slope = max(fit_tail(np.array(values), rate) for values in peaks.values())
-    threshold += (shipped.threshold_for(rate) - threshold) * SHIPPED_WEIGHT / (SHIPPED_WEIGHT + len(right))
-    useful = np.clip(np.quantile(right, MAX_MISSED), threshold - slope * np.log(2), threshold)
-    return Tail(max(float(useful), 0.0), slope)
+        group = peaks[2 if episode.is_reversed else episode.gaze_hidden]
+        key = episode.trial if episode.trial.is_reach else episode
+        group[key] = max(group.get(key, -np.inf), wrong_peak(episode, score))
+        truth = episode.truth.max()
+        plain = episode.kind == EpisodeKind.REACH and not (episode.start or episode.gaze_hidden)
+        if plain and episode.separation[-1, truth] < 1.5 * episode.task.radius:
+            right.append(score[:, truth].max())
+    reaches = len({episode.trial for episode in episodes if episode.trial.is_reach})
+    threshold, slope = max(fit_tail(np.array([*group.values()]), rate, reaches) for group in peaks if group)
+    threshold += (shipped.threshold_for(rate) - threshold) * SHIPPED_WEIGHT / (SHIPPED_WEIGHT + reaches)
+    useful = np.clip(
+        np.quantile(right or [threshold], MAX_MISSED), threshold - slope * np.log(MAX_OVERSPEND), threshold
+    )
+    return Tail(max(float(useful), float(np.log(LOWEST_ODDS / rate)), 0.0), slope)

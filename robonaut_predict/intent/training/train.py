@@ -90,7 +90,7 @@ def _train_filter(
     evidence: list[Evidence] = []
     for group, held_out in zip(groups, scorers):
         tests = [episode for trial in group for episode in maker.recorded(trial)]
-        tests += [replace(episode, gaze=None) for episode in tests if episode.gaze is not None]  # it may drop out
+        tests += [replace(episode, gaze=None) for episode in tests if episode.gaze is not None]  # it may be lost
         episodes += tests
         evidence += recall_all(replace(model, filter=replace(found, scorer=held_out)).start_recall, tests)
     scores = [part.score for part in evidence]
