@@ -78,7 +78,9 @@ def recall():
 
         def steps(model, poses=poses, grasps=grasps):
             advance = model.start_recall().advance
-            return seconds(lambda: [advance(poses[t : t + 1], grasps) for t in range(len(poses))]) / len(poses)
+            return seconds(lambda: [advance(model.task, poses[t : t + 1], grasps) for t in range(len(poses))]) / len(
+                poses
+            )
 
         def feed(model, poses=poses, step=step):
             predictor, times = Predictor(model), np.arange(len(poses)) * step

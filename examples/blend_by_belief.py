@@ -12,12 +12,11 @@ import robonaut_predict as rp
 MAX_HELP = 0.5  # the operator always keeps half of the say
 
 model, operator = rp.load_intent_model(sys.argv[1]), rp.read_track(sys.argv[2])
-predictor, places = rp.Predictor(model), {target.label: target.pose[:3] for target in model.targets}
+predictor = rp.Predictor(model)
 
 for row, (time, pose) in enumerate(zip(operator.times, operator.poses)):
     predictor.feed(time, pose)  # always the operator's own pose, or the predictor would confirm itself
-    pulls = np.array([places[label] - pose[:3] for label in predictor.labels])
-    command = pose[:3] + MAX_HELP * predictor.belief @ pulls
+    command = pose[:3] + MAX_HELP * predictor.belief @ (predictor.grasps[:, :3] - pose[:3])
     if row % (len(operator.times) // 10 + 1) == 0:
         beliefs = ", ".join(f"{label} {belief:.2f}" for label, belief in zip(predictor.labels, predictor.belief))
         print(f"{time:5.1f} s: {beliefs}; helped by {1000 * np.linalg.norm(command - pose[:3]):.0f} mm")

@@ -5,13 +5,19 @@ import json
 import signal
 from pathlib import Path
 
+import drive
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, Vector3
-from robonaut_predict.msg import IntentAlarm, IntentBelief, NamedPoses
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from robonaut_predict.msg import IntentAlarm, IntentBelief, NamedPoses, TargetStates
+from robonaut_predict.srv import SaveModel
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -19,10 +25,11 @@ from robonaut_predict.core import geometry
 from robonaut_predict.intent.data.trials import ReachData
 from robonaut_predict.intent.options import RECALLS
 from robonaut_predict.intent.predictor import Predictor
-from robonaut_predict.io.intent_model import save_intent_model
+from robonaut_predict.intent.shift import Shift
+from robonaut_predict.io.intent_model import load_intent_model, save_intent_model
 from robonaut_predict.io.messages import seconds_of
 from robonaut_predict.io.reach_data import read_reach_data, write_reach_data
-from robonaut_predict.io.tracks import read_track
+from robonaut_predict.io.tracks import read_track, targets_csv
 from robonaut_predict.nodes.support import conversions, qos
 
 
@@ -181,7 +188,7 @@ def test_markers_silence_and_dropped_poses(ros, model, reaches):
 @pytest.mark.parametrize(
     ("node", "parameters", "message"),
     [
-        ("intent_predictor", {}, "'model' is required"),
+        ("intent_predictor", {"false_alarm_rate": 5}, "false_alarm_rate is 5"),
         ("intent_predictor", {"model": "gone.yaml"}, "gone.yaml: No such file"),
         ("intent_predictor", {"rate": "fast"}, "rate is 'fast'"),
         ("skill_executor", {"workspace": []}, "workspace is required"),
@@ -193,3 +200,46 @@ def test_markers_silence_and_dropped_poses(ros, model, reaches):
 def test_bad_parameters_get_one_clear_line(ros, node, parameters, message):
     process = ros.start(node, ready=False, **parameters)
     assert process.wait(60) == 2 and message in ros.log(process)
+
+
+def test_the_shipped_model_adapts_live_as_it_does_offline(ros, tmp_path):
+    (tmp_path / "targets.csv").write_text(targets_csv(drive.TARGETS))
+    ros.start("intent_predictor", targets=tmp_path / "targets.csv", rate=100, input_timeout=60)
+    alarms, beliefs = ros.listen(IntentAlarm, "intent/alarm"), ros.listen(IntentBelief, "intent/belief")
+    poses, fingers, words = (
+        ros.speak(kind, topic)
+        for kind, topic in ((PoseStamped, "ee_pose"), (JointState, "gripper"), (TargetStates, "target_states"))
+    )
+    assert not beliefs[-1].valid
+    track = drive.Drive().fetch(*["left", "right"] * 4).go("middle").grip(0.5).go("bin").track()
+    openings = dict(zip(track.times + 100, track.gripper))
+
+    def send(time, pose):
+        fingers.publish(JointState(name=["finger"], position=[0.04 * openings[time]]))
+        poses.publish(conversions.pose_stamped(pose, time, "world"))
+        if openings[time] not in (0.5, 1):  # two topics, which one poll could part
+            ros.pause(0.002)
+
+    words.publish(TargetStates(names=["left"], priors=[3.0]))
+    ros.pause(0.1)
+    play(ros, send, track, 100, beliefs)
+    (shift := Shift(load_intent_model("default"), drive.TARGETS)).set_task({"left": 3})
+    offline = [(alarm.target, pytest.approx(alarm.time + 100, abs=1e-6)) for alarm in drive.alarms(shift.feed(track))]
+    assert len(offline) == 10 and [(a.target, seconds_of(a.header.stamp)) for a in alarms[::2]] == offline
+    last = beliefs[-1]
+    assert last.valid and last.holding and last.targets == ["bin"] and last.grasps[0].position.y == -0.45
+    assert all(alarm.needs_confirmation for alarm in alarms)
+
+    def ask(kind, name, **request):
+        client = ros.create_client(kind, name)
+        ros.until(client.service_is_ready)
+        ros.until((future := client.call_async(kind.Request(**request))).done)
+        return future.result()
+
+    saved = str(tmp_path / "adapted.yaml")
+    assert "9 grasps" in ask(SaveModel, "intent/save", path=saved).message and load_intent_model(saved).habits
+    assert "already exists" in ask(SaveModel, "intent/save", path=saved).message
+    assert ask(Trigger, "intent/forget").message == "forgot 9 grasps"
+    values = [Parameter("false_alarm_rate", value=rate).to_parameter_msg() for rate in (0.05, 7.0)]
+    results = ask(SetParameters, "intent_predictor/set_parameters", parameters=values).results
+    assert [result.successful for result in results] == [True, False] and "0.5" in results[1].reason

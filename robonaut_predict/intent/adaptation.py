@@ -16,6 +16,7 @@ from .grasps import Grasp
 from .habits import Habits
 from .methods.scorer import affine
 from .model import IntentModel
+from .predictor import Event
 from .resampling import Resampled
 from .task import Task
 
@@ -45,7 +46,8 @@ class Adapter:
         self._saved, self._filter, self._limits = saved, saved.filter, saved.adaptation
         self._steps: deque[_Step] = deque(maxlen=KEPT)
         self._count, self._last_pick, self._leaving = 0, "", False
-        self._alarms: set[str] = set()
+        self._alarms: dict[str, Event] = {}
+        self._log_delay = 0.0
         self._offsets: defaultdict[str, deque[Array]] = defaultdict(lambda: deque(maxlen=self._limits.grasps_kept))
         self._sightings: deque[Array] = deque(maxlen=int(self._limits.memory))
         self._curvature = np.zeros((len(saved.filter.scorer.output),) * 2)
@@ -59,8 +61,8 @@ class Adapter:
             self._steps.append(_Step(steps.stamps[t], steps.poses[t].copy(), gaze, labels, hidden[t].copy()))
         self._count += len(hidden)
 
-    def note_alarm(self, label: str) -> None:
-        self._alarms.add(label)
+    def note_alarm(self, alarm: Event) -> None:
+        self._alarms[alarm.target] = alarm
 
     def weights(self, labels: list[str]) -> dict[str, float]:
         """The priors that the order of the task gives."""
@@ -88,12 +90,13 @@ class Adapter:
             self.grasps += 1
             self.model = replace(
                 self.model,
-                threshold=self._threshold(bool(self._alarms - {grasp.label, self._last_pick})),
+                threshold=self._threshold(bool(self._alarms.keys() - {grasp.label, self._last_pick})),
                 task=self._moved(grasp, task),
                 habits=habits,
                 filter=replace(
                     self._filter,
                     scorer=replace(self._filter.scorer, output=self._output(steps, start, grasp.label)),
+                    timing=self._timing(grasp),
                     gaze_map=fit_gaze_map(np.reshape(self._sightings, (-1, 6)), self._filter.gaze_map),
                 ),
             )
@@ -105,8 +108,16 @@ class Adapter:
         threshold = self.model.threshold + limits.caution * (false_alarm - saved.false_alarm_rate)
         return float(np.clip(threshold, saved.threshold, saved.threshold + limits.max_caution))
 
+    def _timing(self, grasp: Grasp) -> Array:
+        """Scaled by how much later than foretold this operator's grasps come."""
+        if (alarm := self._alarms.get(grasp.label)) and alarm.time < grasp.time and alarm.time_to_grasp > 0:
+            error = np.clip(np.log((grasp.time - alarm.time) / alarm.time_to_grasp), -1, 1)
+            limit = np.log(self._limits.max_delay)
+            self._log_delay = float(np.clip(self._log_delay + error / min(self.grasps + 1, 8), -limit, limit))
+        return self._filter.timing * np.exp(self._log_delay / self._filter.timing_power)
+
     def _moved(self, grasp: Grasp, scaled: Task) -> Task:
-        """With the target's grasp place at the median of its last grasps, as far as that stands out of their scatter."""
+        """With the target's grasp place at the median of its last grasps, if that stands out of their scatter."""
         task, limits, seen = self.model.task, self._limits, self._offsets[grasp.label]
         now, saved = (some.grasp_offsets.get(grasp.label, some.usual_offset) for some in (task, self._saved.task))
         seen.append(geometry.compose(now, geometry.compose(geometry.invert(grasp.aim), geometry.oriented(grasp.hand))))

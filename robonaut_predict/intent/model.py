@@ -43,6 +43,8 @@ class AdaptationLimits:
     caution: float = 0.2
     max_caution: float = 1.5
     """The threshold rises by the first at each false alarm, and by the second in all."""
+    max_delay: float = 4.0
+    """The factor by which the time to grasp may be stretched or shrunk."""
     max_habit: float = 0.8
     """The most that the order of the task adds to a target's log odds, or takes from them."""
 

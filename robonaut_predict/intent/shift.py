@@ -17,6 +17,8 @@ from .options import PredictOptions
 from .predictor import Event, EventKind, Predictor
 
 _CHUNK = 2000
+_HANDED_BACK = 1.0
+"""Seconds after the executor drove within which a grasp is still its doing."""
 _TOUCH = 0.05
 """Metres. Without a gripper, a stop or a turn any farther from a target may be the hand's home."""
 
@@ -47,8 +49,8 @@ class Shift:
         self._targets: dict[str, Target] = {}
         self._priors: Mapping[str, float] = {}
         self._done: set[str] = set()
-        self._has_gripper = self._carried = self._was_driven = False
-        self._stamp = -np.inf
+        self._has_gripper = self._carried = False
+        self._stamp = self._driven_until = -np.inf
         self._start_finders()
         self.forget()
         self.set_targets(model.targets if targets is None else targets)
@@ -65,7 +67,6 @@ class Shift:
     def feed(self, track: Track) -> list[Event]:
         """Takes the next samples, with the gripper as an opening from 0 to 1, and gives the events that they cause."""
         events: list[Event] = []
-        self._was_driven |= self.driven
         if self._has_gripper != (track.gripper is not None) and len(track.times):
             self._has_gripper = track.gripper is not None
             events += self._retarget()
@@ -74,7 +75,7 @@ class Shift:
             part = track.take(slice(row, row + _CHUNK))
             if len(back := np.flatnonzero(np.diff(part.times, prepend=self._stamp) < -TIME_JUMP)):
                 if not back[0]:  # a bag that loops starts from the saved model again
-                    self._stamp = -np.inf
+                    self._stamp = self._driven_until = -np.inf
                     events += self.reset()
                     self.forget()
                     continue
@@ -83,6 +84,9 @@ class Shift:
             part, row = part.take(slice(taken)), row + taken
             self._stamp = part.times[-1]
             events += self._predict(part)
+            if self.driven and self._adapter:
+                self._driven_until = self._stamp
+                self._adapter.pass_over(None, False)
             if grasp:
                 self._learn(grasp)
             if grasp or holding != self.holding:
@@ -142,18 +146,17 @@ class Shift:
         events = self.predictor.feed(track.times, track.poses, track.gaze)
         for event in events:
             if self._adapter and event.event == EventKind.ALARM:
-                self._adapter.note_alarm(event.target)
+                self._adapter.note_alarm(event)
         return events
 
     def _learn(self, grasp: Grasp) -> None:
         if self._adapter and (target := self._targets.get(grasp.label)):
             picked = target.kind == TargetKind.PICK
-            if self.adapt and not (grasp.empty or self._was_driven):
+            if self.adapt and not grasp.empty and grasp.time > self._driven_until + _HANDED_BACK:
                 self._adapter.learn(grasp, picked, self.predictor.task)
                 self.predictor.adopt(self._adapter.model)
             else:
                 self._adapter.pass_over(grasp, picked)
-        self._was_driven = self.driven
 
     def _retarget(self) -> list[Event]:
         self._picks, self._places = (self._of_kind(kind) for kind in TargetKind)

@@ -18,11 +18,11 @@ from ..methods.scorer import Scorer
 from .augmentation import EITHER, Episode, EpisodeKind, EpisodeMaker, batches
 from .network import Examples, Schedule, cross_entropy, fit_scorer
 
-AUGMENTED = 500
+AUGMENTED = 400
 """Variations on the recordings, in all."""
-STEPS = (24_000, 12_000)
+STEPS = (36_000, 7_000)
 """Steps to learn from in all, of recorded and of augmented motion, however much was recorded."""
-TUNING = Schedule(800, 96, 0.003, 0.008)
+TUNING = Schedule(1500, 96, 0.003, 0.003)
 STRENGTHS = (0.25, 0.5, 0.75, 1.0)
 """How far a model may go from the shipped weights to the tuned ones."""
 LIKELY, UNLIKELY = 4, 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...core.types import Array
-from ..data.trials import Trial
 from ..latch import approached
 from ..model import IntentModel
 from .augmentation import Episode, EpisodeKind
@@ -72,21 +72,22 @@ def fit_tail(peaks: Array, rate: float, trials: int = 0) -> Tail:
 def filter_threshold(episodes: Sequence[Episode], scores: Sequence[Array], rate: float, shipped: IntentModel) -> Tail:
     """The budget is for each reach, with the motion around it. It must also hold for reaches played backwards.
 
-    It must hold with the gaze and without. A tail that ends above what many reaches score would buy the budget by
+    It must hold from a fresh start and in a stream, with the gaze and without.
+
+    A tail that ends above what many reaches score would buy the budget by
     silence, so it is then followed only as far as the threshold for MAX_OVERSPEND times the rate.
     """
-    peaks: list[dict[Trial | Episode, float]] = [{}, {}, {}]
-    right = []
+    peaks, right = defaultdict(list), []
     for episode, score in zip(episodes, scores):
-        group = peaks[2 if episode.is_reversed else episode.gaze_hidden]
-        key = episode.trial if episode.trial.is_reach else episode
-        group[key] = max(group.get(key, -np.inf), wrong_peak(episode, score))
+        contexts = [bool(episode.start)] if episode.trial.is_reach else [False, True]
+        for in_stream in contexts:
+            peaks[episode.is_reversed, episode.gaze_hidden, in_stream].append(wrong_peak(episode, score))
         truth = episode.truth.max()
         plain = episode.kind == EpisodeKind.REACH and not (episode.start or episode.gaze_hidden)
         if plain and episode.separation[-1, truth] < 1.5 * episode.task.radius:
             right.append(score[:, truth].max())
     reaches = len({episode.trial for episode in episodes if episode.trial.is_reach})
-    threshold, slope = max(fit_tail(np.array([*group.values()]), rate, reaches) for group in peaks if group)
+    threshold, slope = max(fit_tail(np.array(group), rate, reaches) for group in peaks.values())
     threshold += (shipped.threshold_for(rate) - threshold) * SHIPPED_WEIGHT / (SHIPPED_WEIGHT + reaches)
     useful = np.clip(
         np.quantile(right or [threshold], MAX_MISSED), threshold - slope * np.log(MAX_OVERSPEND), threshold
