@@ -291,5 +291,5 @@ def test_an_executor_that_is_wired_to_the_arm_beside_a_hand_over_stops_both():
 @pytest.mark.parametrize(("untrained", "driver"), [(False, Driver.EXECUTOR), (True, Driver.OPERATOR)])
 def test_only_a_trained_models_alarm_starts_a_skill_without_confirmation(untrained, driver):
     cell = driving(require_confirmation=False)
-    cell.control.alarm("cube", cell.control.operator.stamp, needs_confirmation=untrained)
+    cell.control.alarm("mug", cell.control.operator.stamp, needs_confirmation=untrained)
     assert cell.arbiter.driver == driver and bool(cell.arbiter.offer) == untrained
