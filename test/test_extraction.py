@@ -10,8 +10,11 @@ import pytest
 from drive import HOME, PICKS, TARGETS, Drive
 
 from robonaut_predict.core import geometry
+from robonaut_predict.intent.data import extraction
+from robonaut_predict.intent.data.recordings import Recording
+from robonaut_predict.intent.options import ExtractOptions
 from robonaut_predict.io.reach_data import read_reach_data
-from robonaut_predict.io.tracks import read_targets, targets_csv, track_csv
+from robonaut_predict.io.tracks import targets_csv, track_csv
 
 
 @pytest.fixture(autouse=True)
@@ -78,8 +81,10 @@ def test_tomorrows_work_is_added_to_an_index_that_a_spreadsheet_saved(extract, c
     Path("data/index.csv").write_text(before)
     assert "--append adds to it" in cli("intent", "extract", "work.csv", "--targets", "targets.csv", "-o", "data")[2]
     Path("targets.csv").write_text(targets_csv([*TARGETS, replace(PICKS[0], label="new", pose=PICKS[0].pose + 0.3)]))
-    for _ in range(2):
-        trials = extract(Drive(seed=1).fetch("right", "middle").track(), "--append", "--operator", "second")
+    for pause in (1.5, 0.2):
+        trials = extract(
+            Drive(seed=1).fetch("right", "middle").track(), "--append", "--operator", "second", "--pause", pause
+        )
         assert [(t.label, t.operator) for t in trials if t.is_reach] == [
             ("left", ""),
             ("right", "second"),
@@ -87,7 +92,7 @@ def test_tomorrows_work_is_added_to_an_index_that_a_spreadsheet_saved(extract, c
         ]
     lines = Path("data/index.csv").read_text().splitlines()
     assert all(line.startswith(old) for line, old in zip(lines, before.splitlines()))
-    assert [target.label for target in read_targets("data/targets.csv")][-1] == "new"
+    assert [any(target.label == "new" for target in t.targets) for t in trials if t.is_reach] == [False, True, True]
 
 
 def test_a_bag_gives_its_gaze_and_says_when_the_executor_drove(cli):
@@ -135,3 +140,19 @@ def test_a_targets_kind_is_read_in_any_case(cli, kind, words):
     Path("a.csv").write_text(track_csv(Drive().go("left").rest(2).track()))
     status, out, error = cli("intent", "predict", "default", "a.csv", "--targets", "targets.csv")
     assert words in error and status == 2 * bool(words) and ("alarm a" in out) == (not kind)
+
+
+def test_fingers_that_close_further_at_another_target_were_only_pre_shaped(extract):
+    drive = Drive().go("left", (0, 0, 0.07)).grip(0.7).go("right").grip(0.3).go("home").grip(1)
+    assert reaches(extract(drive.track())) == ["right"]
+
+
+def test_a_tag_that_vanished_does_not_label_the_reaches_of_the_object_in_its_place():
+    track, (left, middle, _) = Drive().rest(6).fetch("left").track(), (target.pose for target in PICKS)
+    times = track.times[::5]
+    places = {
+        "old": (times[:10], np.tile(left, (10, 1))),
+        "new": (times, np.where(times[:, None] < 2, middle, left + 0.01)),
+    }
+    found = extraction.extract(Recording(track, places).without_replaced(), ExtractOptions(), "", "")
+    assert reaches(found.trials) == ["new"]

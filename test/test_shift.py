@@ -103,13 +103,23 @@ def test_places_are_predicted_while_something_is_held_and_picks_while_not():
     assert said(run(drive.track(), TARGETS)) == ["left", "bin", "right"]
 
 
-@pytest.mark.parametrize(("share", "shaped"), [(0.3, 0.6), (0.8, 0.6), (0.95, 0.9)])
+@pytest.mark.parametrize(("share", "shaped"), [(0.3, 0.6), (0.8, 0.6), (0.87, 0.6), (0.95, 0.9)])
 def test_pre_shaping_is_no_grasp(share, shaped):
     drive, shift = Drive().go("left", share=share).grip(shaped).go("left").rest(0.3), rp.Shift(DEFAULT, PICKS)
     shift.feed(drive.track())
     assert not shift.holding and shift.predictor.alarm == "left"
     now = drive.now
     assert said(shift.feed(drive.grip(0.4).go("right").rest(2).track().between(now + 0.01, 99))) == [] and shift.holding
+
+
+def test_fingers_that_meet_hold_nothing_unless_the_gripper_only_says_open_or_closed():
+    track = Drive().go("left").grip(0).go("bin").rest(2).track()
+    assert said((shift := rp.Shift(DEFAULT, TARGETS)).feed(track)) == ["left"] and not shift.holding
+    assert said((shift := rp.Shift(DEFAULT, TARGETS)).feed(replace(track, gripper=track.gripper.round()))) == [
+        "left",
+        "bin",
+    ]
+    assert shift.holding and shift.learned == 1
 
 
 def test_a_wide_object_is_held_once_the_hand_leaves_with_it():
@@ -122,6 +132,7 @@ def test_priors_and_done():
         return [alarm.time for alarm in alarms(shift.feed(Drive().go("middle").rest(2).track()))]
 
     assert first({"middle": 10}) < first({}) < first({"middle": 0.1})
+    assert first({"left": 1000}) < [2]
     assert first({}, ["middle"]) == first({"middle": 0}) == []
     with pytest.raises(rp.InputError, match="not negative"):
         first({"left": -1})

@@ -25,8 +25,10 @@ def predict(arguments: Namespace) -> None:
     targets = read_targets(arguments.targets) if arguments.targets else None
     if arguments.save_adapted:
         check_free(arguments.save_adapted, None)
-        if len(arguments.inputs) > 1:
-            raise InputError("--save-adapted takes one INPUT, since each starts from the saved model")
+        if len(arguments.inputs) > 1 or not arguments.adapt:
+            raise InputError(
+                "--save-adapted takes one INPUT, since each starts from the saved model, and no --no-adapt"
+            )
     for path in arguments.inputs:
         session = start_session(model, targets, arguments)
         with naming(path):

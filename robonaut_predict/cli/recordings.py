@@ -36,7 +36,7 @@ def load_recording(path: Path, world: World, topics: BagTopics) -> tuple[Recordi
     """With its gripper as openings, and the range that gave them. It must start open, unless the range is given."""
     if bag := is_bag(path):
         with Bag(path) as opened:
-            recording = read_recording(opened, world, topics)
+            recording = read_recording(opened, world, topics).without_replaced()
     else:
         places = {label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()}
         recording = Recording(tidy(read_track(_track_file(path)), world.dropped), places, world.targets.kinds)

@@ -38,6 +38,8 @@ class Grasp(NamedTuple):
     """The pose that the distance is from."""
     empty: bool = False
     """Whether the fingers met."""
+    revokes: bool = False
+    """Whether it shows that the grasp before it was none, since the fingers never opened in between."""
 
 
 class GraspRules(NamedTuple):
@@ -48,7 +50,8 @@ class GraspRules(NamedTuple):
     dwell: float = 0.5
     change: float = CHANGE
     firm: float = FIRM
-    """A closing by this much holds at once. A slighter one holds when the hand leaves with it."""
+    sure: float = 0.05
+    """A closing by `firm`, within `sure` metres of a target, holds at once. Another holds when the hand leaves so."""
 
 
 class Places(NamedTuple):
@@ -90,6 +93,8 @@ class _Closing:
     """The opening that it began from."""
     firm: bool = False
     told: bool = False
+    left_with: float = 0.0
+    """The opening with which the hand left."""
 
 
 class GripFinder(_Finder):
@@ -99,65 +104,86 @@ class GripFinder(_Finder):
         super().__init__(rules)
         self._closing: _Closing | None = None
         self._level = self._narrowest = math.nan
+        self._graded = False
+
+    @property
+    def empty(self) -> bool:
+        """Whether the fingers have met. A gripper that only says open or closed cannot tell."""
+        return self._closing is not None and self._graded and self._narrowest <= EMPTY
 
     def advance(
         self, times: Array, poses: Array, openings: Array, picks: Places, places: Places
     ) -> tuple[int, Grasp | None]:
-        """Stops after the first sample that tells a grasp or changes `holding`. Gives how many it took, and that."""
-        holding = self.holding
-        for row, time, at in self._rows(times, poses):
+        """Stops after the first sample that tells a grasp or changes the state. Gives how many it took, and that."""
+        state = self.holding, self.empty
+        for row, time, _ in self._rows(times, poses):
             self._time, opening, grasp = time, float(openings[row]), None
             if math.isnan(opening):
                 continue
+            self._graded |= 0.1 < opening < 0.9
             if self._closing and opening > self._narrowest + self.rules.change:
                 grasp, self._level = self._open(poses[row], places), opening
             elif opening < self._level - self.rules.change:
-                self._close(poses[row], picks)
+                self._close(poses[row], opening, picks)
                 self._level = self._narrowest = opening
             elif not (self._closing or self._level >= opening):
                 self._level = opening
             if self._closing:
                 self._narrowest = min(self._narrowest, opening)
-                grasp = self._follow(self._closing, at)
-            if grasp or holding != self.holding:
+                grasp = self._follow(self._closing, poses[row])
+            if grasp or state != (self.holding, self.empty):
                 return row + 1, grasp
         return len(times), None
 
     def finish(self) -> Grasp | None:
         """The grasp that the stream ended in."""
-        closing, self._closing, self.holding = self._closing, None, False
+        closing, empty, self._closing, self.holding = self._closing, self.empty, None, False
         if closing and not closing.told and (closing.firm or closing.grasp.distance < self.rules.at):
-            return closing.grasp._replace(empty=self._narrowest <= EMPTY)
+            return closing.grasp._replace(empty=empty)
         return None
 
-    def _close(self, hand: Array, picks: Places) -> None:
-        """Closing further at another place shows that the fingers were only pre-shaped."""
-        last = self._closing
-        if last and ((last.told and last.firm) or geometry.distance(hand, last.grasp.hand) < STILL):
+    def _close(self, hand: Array, opening: float, picks: Places) -> None:
+        """Closing further at another place shows that the fingers were only pre-shaped, unless they surely held."""
+        last, rules = self._closing, self.rules
+        if last and geometry.distance(hand, last.grasp.hand) < STILL:
+            return
+        if (
+            last
+            and last.told
+            and last.firm
+            and (last.grasp.distance <= rules.sure or last.left_with - opening < rules.firm)
+        ):
             return
         index, distance = picks.nearest(hand)
-        if distance < self.rules.near:
-            grasp = Grasp(picks.labels[int(index)], self._time, hand, float(distance), picks.poses[index])
-            again = last and last.grasp.label == grasp.label and not last.told
-            self._closing = _Closing(grasp, last.before if last and again else self._level)
+        if distance < rules.near:
+            revokes = bool(last and (last.told or last.grasp.revokes))
+            grasp = Grasp(
+                picks.labels[int(index)], self._time, hand, float(distance), picks.poses[index], revokes=revokes
+            )
+            goes_on = last and last.grasp.label == grasp.label and not last.told
+            self._closing = _Closing(grasp, last.before if last and goes_on else self._level)
         elif not self.holding:
             self._closing = _Closing(Grasp("", self._time, hand, math.inf, hand), self._level)
 
-    def _follow(self, closing: _Closing, at: list[float]) -> Grasp | None:
+    def _follow(self, closing: _Closing, hand: Array) -> Grasp | None:
         grasp = closing.grasp
         closing.firm = closing.before - self._narrowest >= self.rules.firm
         if closing.told or not grasp.label:
             return None
-        distance, left = math.dist(at, grasp.aim[:3]), math.dist(at, grasp.hand[:3]) > AWAY
-        if grasp.distance > self.rules.at and (distance < grasp.distance - AWAY or (left and not closing.firm)):
-            self._closing, self.holding = _Closing(grasp._replace(label="", distance=math.inf), self._narrowest), False
+        distance, left = math.dist(hand[:3], grasp.aim[:3]), math.dist(hand[:3], grasp.hand[:3]) > AWAY
+        if grasp.distance > self.rules.sure and distance < grasp.distance - 2 * STILL:  # the hand goes on toward it
+            closing.grasp = grasp._replace(time=self._time, hand=hand, distance=distance)
+            closing.before = self._narrowest
             return None
-        closing.told = left and distance > max(grasp.distance, AWAY)
-        self.holding = closing.firm or closing.told
-        return grasp._replace(empty=self._narrowest <= EMPTY) if closing.told else None
+        if left and grasp.distance > self.rules.at and not closing.firm:
+            closing.grasp = grasp._replace(label="", distance=math.inf)
+            return None
+        closing.told, closing.left_with = left and distance > max(grasp.distance, AWAY), self._narrowest
+        self.holding = closing.told or grasp.revokes or (closing.firm and grasp.distance <= self.rules.sure)
+        return grasp._replace(empty=self.empty) if closing.told else None
 
     def _open(self, hand: Array, places: Places) -> Grasp | None:
-        carried, empty = self._closing and self._closing.told, self._narrowest <= EMPTY
+        carried, empty = self._closing and self._closing.told, self.empty
         index, distance = places.nearest(hand)
         if (grasp := self.finish()) or not (carried and distance < self.rules.near):
             return grasp

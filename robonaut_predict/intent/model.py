@@ -67,7 +67,8 @@ class IntentModel:
     gripper_change: float = CHANGE
     """The change in opening that counts as closing, or as opening."""
     firm_closing: float = FIRM
-    """A closing by this much holds at once. A slighter one holds when the hand leaves with it."""
+    sure_radii: float = 1.0
+    """A firm closing within so many of the task's radius holds at once. Another holds when the hand leaves so."""
     false_alarm_rate: float = 0.01
     """The one that `threshold` is for."""
     threshold_slope: float = 1.0

@@ -20,6 +20,8 @@ from .options import PredictOptions
 from .resampling import Resampled, Resampler
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
+MIN_PRIOR = 0.2
+"""Of an even share. However unlikely a target is said to be, a plain reach for it must still win."""
 LONE = "poses with a gap of over a second on each side; are the stamps in seconds?"
 NO_ORIENTATION = "poses without the orientation that the model was trained on"
 
@@ -224,8 +226,9 @@ class Predictor:
     def _update_recall(self) -> None:
         if isinstance(self._recall, FilterRecall) and self.model.filter:
             weights = np.array([self._weights.get(label, 1.0) for label in self.labels]) + 1e-30
+            shares = weights * len(weights) / max(weights.sum(), 1e-30)
             self._recall.model = self.model.filter
-            self._recall.log_priors = np.log(weights * len(weights) / weights.sum()) if self._weights else 0.0
+            self._recall.log_priors = np.log(np.maximum(shares, MIN_PRIOR)) if self._weights else 0.0
 
     def _retract(self) -> list[Event]:
         target, self.alarm = self.alarm, None

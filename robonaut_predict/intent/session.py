@@ -79,6 +79,11 @@ class Session:
             raise InputError(f"there is no adapted model to save: {cause}")
         return self.predictor.model
 
+    def interrupt(self) -> None:
+        """Retracts any alarm, for when the poses have stopped. What is held stays held."""
+        self._flush()
+        self._events += self.predictor.reset()
+
     def reset(self) -> None:
         self._flush()
         self._met_at, self._carried = {}, False
@@ -116,7 +121,7 @@ class Session:
     def _update_targets(self) -> None:
         known = self.world.targets
         kinds = {label: known.kinds.get(label, TargetKind.PICK) for label in known.poses}
-        gone = {old for old, new in self._sightings.replaced() if kinds.get(old) == kinds.get(new)}
+        gone = self._sightings.replaced(kinds)
         if self._revision != known.revision:
             self._revision = known.revision
             self._events += self.shift.set_task(known.priors, known.done)

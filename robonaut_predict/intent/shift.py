@@ -57,7 +57,7 @@ class Shift:
 
     @property
     def holding(self) -> bool:
-        return self._grips.holding or self._carried
+        return (self._grips.holding and not self._grips.empty) or self._carried
 
     @property
     def learned(self) -> int:
@@ -80,7 +80,7 @@ class Shift:
                     self.forget()
                     continue
                 part = part.take(slice(back[0]))
-            holding, (taken, grasp) = self.holding, self._find(part)
+            state, (taken, grasp) = (self._grips.holding, self.holding), self._find(part)
             part, row = part.take(slice(taken)), row + taken
             self._stamp = part.times[-1]
             events += self._predict(part)
@@ -89,7 +89,7 @@ class Shift:
                 self._adapter.pass_over(None, False)
             if grasp:
                 self._learn(grasp)
-            if grasp or holding != self.holding:
+            if grasp or state != (self._grips.holding, self.holding):
                 events += self._retarget()
         return events
 
@@ -131,7 +131,8 @@ class Shift:
 
     def _rules(self) -> GraspRules:
         model, task = self._saved, self.predictor.task
-        return GraspRules(task.within_grasp, 2 * task.radius, change=model.gripper_change, firm=model.firm_closing)
+        rules = GraspRules(task.within_grasp, 2 * task.radius, sure=model.sure_radii * task.radius)
+        return rules._replace(change=model.gripper_change, firm=model.firm_closing)
 
     def _find(self, track: Track) -> tuple[int, Grasp | None]:
         if track.gripper is not None:
@@ -139,7 +140,7 @@ class Shift:
         if self._adapter and self.adapt:
             present = Places(self.predictor.labels, self.predictor.grasps)
             taken, touch = self._touches.advance(track.times, track.poses, present)
-            return taken, touch if touch and touch.distance < min(1.5 * self.predictor.task.radius, _TOUCH) else None
+            return taken, touch if touch and touch.distance < min(self._touches.rules.at, _TOUCH) else None
         return len(track.times), None
 
     def _predict(self, track: Track) -> list[Event]:
@@ -161,7 +162,10 @@ class Shift:
     def _retarget(self) -> list[Event]:
         self._picks, self._places = (self._of_kind(kind) for kind in TargetKind)
         labels = self._places.labels if self.holding else self._picks.labels
-        labels = list(self._targets) if not (self._has_gripper or self.holding) else labels
+        if self._grips.holding and not self.holding:  # shut on nothing, or on something too thin to measure
+            labels = []
+        elif not (self._has_gripper or self.holding):
+            labels = list(self._targets)
         events = self.predictor.set_targets({k: self._targets[k].pose for k in labels if k not in self._done})
         if not self.holding:
             self._grips.rules = self._touches.rules = self._rules()

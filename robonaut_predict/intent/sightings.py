@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
+from ..core.targets import TargetKind
 from ..core.types import Array
 
 GONE_AFTER = 2.0
@@ -28,18 +29,19 @@ class Sightings:
             if label not in self._arrived or math.dist(at, self._arrived[label][1]) > MOVED:
                 self._arrived[label] = time, at
 
-    def replaced(self) -> set[tuple[str, str]]:
-        """Each target whose place another has come to since it was last seen, with that other.
+    def replaced(self, kinds: Mapping[str, TargetKind]) -> set[str]:
+        """The targets whose place another of their kind has come to since they were last seen.
 
         One that is only hidden, beside a neighbour that was there before, is not among them.
         """
         newest = max(self._seen.values(), default=0.0)
         return {
-            (old, new)
+            old
             for old, seen in self._seen.items()
             if seen < newest - GONE_AFTER
             for new, (arrived, at) in self._arrived.items()
-            if arrived > seen
+            if kinds.get(old, TargetKind.PICK) == kinds.get(new, TargetKind.PICK)
+            and arrived > seen
             and self._seen[new] > seen + GONE_AFTER
             and math.dist(at, self._arrived[old][1]) < SAME_PLACE
         }

@@ -18,7 +18,7 @@ from ..core.targets import Target
 from ..intent.data.trials import NO_REACH, ReachData, Track, Trial
 from .files import unmark_input, whole_folder, write_whole
 from .tables import Table, to_csv
-from .tracks import read_targets, read_track, target_row, targets_csv, tidy, track_csv
+from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
 
 MAX_TRIALS = 50_000
 MAX_REACH_DURATION = 600.0
@@ -79,6 +79,8 @@ def read_reach_data(folder: Path | str, dropped: Counter[str] | None = None) -> 
             for label in sorted({trial.label for trial in trials if trial.is_reach})
         ]
         trials = [replace(trial, targets=trial.targets or shared) for trial in trials]
+    reached = {trial.label: trial.target for trial in trials if trial.is_reach}
+    shared = shared + [reached[label] for label in sorted(set(reached) - {target.label for target in shared})]
     with naming(folder):
         _check_places(trials)
     return ReachData(trials, shared, rows[0][1].get("frame", ""), gripper)
@@ -129,30 +131,29 @@ def write_reach_data(folder: Path, data: ReachData) -> None:
 
 
 def append_reach_data(folder: Path, data: ReachData) -> int:
-    """Adds the trials that the folder does not hold yet, and gives their number. Its index changes last."""
+    """Adds the trials of the runs that the folder does not hold yet, and gives their number. Only its index changes."""
     old = read_reach_data(folder)
     if old.frame and data.frame and old.frame != data.frame:
         raise InputError(f"{folder}: is in the frame '{old.frame}', not '{data.frame}'; give --fixed-frame {old.frame}")
-    known = {(trial.label, *_fingerprint(trial.track)) for trial in old.trials}
-    if not (new := [trial for trial in data.trials if (trial.label, *_fingerprint(trial.track)) not in known]):
-        return 0
-    added = [target for target in data.targets if target.label not in {other.label for other in old.targets}]
-    shared = folder / "targets.csv"
-    with naming(folder):
-        rows = list(
-            _write_trials(folder, data._replace(trials=new, targets=old.targets + added if shared.exists() else []))
-        )
-        texts = {folder / "index.csv": Table(folder / "index.csv", ("file", "label")).extended(rows)}
-        if added and shared.exists():
-            texts = {shared: Table(shared, ("label",)).extended([*map(target_row, added)]), **texts}
-    for path, text in texts.items():
-        unmark_input(path)
-        write_whole(path, text)
+    known = {_ending(trial) for trial in old.trials if trial.is_reach}
+    held = {trial.run for trial in data.trials if trial.is_reach and _ending(trial) in known}
+    if new := [trial for trial in data.trials if trial.run not in held]:
+        index, shared = folder / "index.csv", folder / "targets.csv"
+        with naming(folder):
+            rows = _write_trials(
+                folder, data._replace(trials=new, targets=read_targets(shared) if shared.exists() else [])
+            )
+            text = Table(index, ("file", "label")).extended(list(rows))
+        unmark_input(index)
+        write_whole(index, text)
     return len(new)
 
 
-def _fingerprint(track: Track) -> tuple[float, ...]:
-    return len(track.times), *np.round(track.poses[[0, -1], :3], 6).ravel().tolist()
+def _ending(trial: Trial) -> tuple[object, ...]:
+    """What stays the same of a reach, wherever it was taken to begin."""
+    return trial.label, *np.round(
+        trial.track.between(trial.track.times[-1] - 0.511, np.inf).poses[:, :3], 6
+    ).ravel().tolist()
 
 
 def _write_trials(folder: Path, data: ReachData) -> Iterator[dict[str, object]]:

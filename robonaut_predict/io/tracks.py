@@ -174,10 +174,10 @@ def _pose(table: Table, line: int, row: dict[str, str]) -> Array:
     return np.append(position, geometry.unit(turn))
 
 
-def target_row(target: Target) -> dict[str, object]:
+def _target_row(target: Target) -> list[object]:
     pose = ("" if np.isnan(value) else round(float(value), 6) for value in target.pose)
-    return dict(zip(_TARGET_COLUMNS, [target.label, *pose, target.frame, target.skill, str(target.kind)]))
+    return [target.label, *pose, target.frame, target.skill, str(target.kind)]
 
 
 def targets_csv(targets: Sequence[Target]) -> str:
-    return to_csv(_TARGET_COLUMNS, (target_row(target).values() for target in targets))
+    return to_csv(_TARGET_COLUMNS, map(_target_row, targets))

@@ -123,7 +123,7 @@ class IntentPredictor(BaseNode):
             self._stamp = self._session.predictor.stamp
             self._steps.heard()
         elif self._steps.stale and (self._session.predictor.alarm or self._session.predictor.belief.any()):
-            self._session.reset()  # no alarm or belief stands on poses that have stopped
+            self._session.interrupt()  # no alarm or belief stands on poses that have stopped
         self._publish_events()
         self._ticks += 1
         if self._ticks % self._ticks_to_show == 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -55,6 +56,11 @@ def advice(shifts: Sequence[ScoredShift], model: IntentModel, rate: float) -> It
         yield f"The false alarms fit a rate of {rate:.1%}; these grasps show that it is under {high:.1%}."
     if silent:
         yield f"Grasps were missed at {', '.join(silent[:8])}. Check those targets' places, and teach these recordings."
+    if (
+        not model.task.measured
+        and (miss := median(g.miss for shift in shifts for g in shift.grasps)) > model.task.radius
+    ):
+        yield f"The hand grasps about {100 * miss:.0f} cm from the targets. Give the hand's places there, or train."
     if not model.task.measured:
         yield "This model was not trained on this task. For earlier alarms, run `intent extract`, then `intent train`."
     elif low > rate or silent:

@@ -24,6 +24,8 @@ class ReachSpan(NamedTuple):
     start: float
     end: float
     """Both are on the recording's clock."""
+    miss: float = 0.0
+    """Metres from the target to the hand, at the grasp."""
 
 
 @dataclass
@@ -68,7 +70,7 @@ class _Segmenter:
                 free = grasp.time
             elif grasp.time >= free:
                 self._keep_reach(handling, grasp, free, kind)
-                free = self._released(handling, grasp.time)
+                free = handling.released.get(grasp.time, grasp.time)
         self._keep_other(handling, free, last, kind)
 
     def skip(self, time: float, reason: str) -> None:
@@ -76,9 +78,6 @@ class _Segmenter:
 
     def _picked(self, handling: Handling, time: float) -> float:
         return max(grasp.time for grasp in handling.grasps if grasp.label and grasp.time < time)
-
-    def _released(self, handling: Handling, time: float) -> float:
-        return next((end for end in handling.held[1::2] if end > time), time)
 
     def _keep_reach(self, handling: Handling, grasp: Grasp, free: float, kind: TargetKind | None) -> None:
         start, way = self._approach(handling, free, grasp.time)
@@ -89,10 +88,15 @@ class _Segmenter:
         )
         if way < MIN_REACH or after is None:
             self.skip(grasp.time, f"the hand was already at {grasp.label}")
-        elif before is not None and geometry.distance(before, after) > max(MIN_REACH, way / 2):
+        elif (
+            before is not None
+            and geometry.distance(before, after) > MIN_REACH
+            and geometry.distance(before, handling.track.between(start, grasp.time).poses[0])
+            < self._options.grasp_distance
+        ):
             self.skip(grasp.time, f"{grasp.label} moved during the reach, as if carried")
         else:
-            self.result.reaches.append(ReachSpan(grasp.label, start, grasp.time))
+            self.result.reaches.append(ReachSpan(grasp.label, start, grasp.time, grasp.distance))
             self._keep_other(handling, free, start, kind)
             if self._recording.was_driven(start, grasp.time):
                 self.skip(grasp.time, f"the executor drove to {grasp.label}")

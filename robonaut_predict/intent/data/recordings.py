@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...core.targets import Target, TargetKind
 from ...core.types import Array
 from ..grasps import Grasp, GraspRules, GripFinder, Places, TouchFinder
 from ..resampling import MAX_GAP
+from ..sightings import Sightings
 from .trials import Track
 
 _CHUNK, _RETARGET = 500, 0.2
@@ -46,6 +47,21 @@ class Recording:
         targets = [Target(label, pose, kind=self.kinds.get(label, TargetKind.PICK)) for label, pose in poses.items()]
         return [target for target in targets if not np.isnan(target.pose[0]) and kind in (None, target.kind)]
 
+    def without_replaced(self) -> Recording:
+        """With each target gone from when another has taken its place, as the predictor has it."""
+        sightings, now, gone = Sightings(), dict[str, Array](), set[str]()
+        history = {label: list(zip(times.tolist(), poses)) for label, (times, poses) in self.places.items()}
+        readings = sorted((time, label, row) for label in history for row, (time, _) in enumerate(history[label]))
+        for time, label, row in (reading for reading in readings if len(self.places[reading[1]][0]) > 1):
+            now[label] = history[label][row][1]
+            sightings.note([label], now, time)
+            before, gone = gone, sightings.replaced(self.kinds)
+            for old in gone - before:
+                history[old].append((time, np.full(7, np.nan)))
+        ordered = {label: sorted(rows, key=lambda row: row[0]) for label, rows in history.items()}
+        places = {k: (np.array([t for t, _ in rows]), np.array([p for _, p in rows])) for k, rows in ordered.items()}
+        return replace(self, places=places)
+
     def was_driven(self, start: float, end: float) -> bool:
         return bool(((self.driven[:, 0] <= end) & (self.driven[:, 1] >= start)).any())
 
@@ -63,8 +79,8 @@ class Handling:
     grasps: list[Grasp] = field(default_factory=list)
     unclear: list[Grasp] = field(default_factory=list)
     """Stops and turns near a target that are no sure grasp."""
-    held: list[float] = field(default_factory=list)
-    """The times at which the hand began and ceased to hold something, by turns."""
+    released: dict[float, float] = field(default_factory=dict)
+    """By a grasp's time, when the hand was empty again, if it had carried something."""
 
 
 def find_handling(recording: Recording, rules: GraspRules) -> list[Handling]:
@@ -103,18 +119,20 @@ def _touches(recording: Recording, track: Track, rules: GraspRules) -> list[Gras
 
 
 def _grips(recording: Recording, handling: Handling, rules: GraspRules) -> None:
-    finder, track, grasps, row = GripFinder(rules), handling.track, [], 0
+    finder, track, grasps, row = GripFinder(rules), handling.track, handling.grasps, 0
+    carried: Grasp | None = None
     while row < len(track.times):
         part = _chunk(recording, track, row)
         assert part.gripper is not None
         picks, places = (_places(recording.targets_at(part.times[0], kind)) for kind in TargetKind)
         taken, grasp = finder.advance(part.times, part.poses, part.gripper, picks, places)
         row += taken
-        grasps.append(grasp)
-        if finder.holding != len(handling.held) % 2:
-            handling.held.append(float(track.times[row - 1]))
-    handling.grasps = [grasp for grasp in (*grasps, finder.finish()) if grasp]
-    handling.held += [float(track.times[-1])] * (len(handling.held) % 2)
+        if carried:
+            handling.released[carried.time] = float(track.times[row - 1])
+        if grasp:
+            grasps[len(grasps) - grasp.revokes :] = [grasp]
+        carried = (grasp or carried) if finder.holding else None
+    grasps += filter(None, [finder.finish()])
 
 
 def _usual_touches(touches: list[Grasp]) -> set[float]:

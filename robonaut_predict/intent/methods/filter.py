@@ -28,7 +28,7 @@ class RecursionConstants:
     switches_per_length: float = 0.003
     switches_per_duration: float = 0.003
     """How often the intent is drawn anew, which keeps every target within reach of new evidence."""
-    retract_below: float = 0.05
+    retract_below: float = 0.02
     """The belief under which an alarm may fall."""
 
 

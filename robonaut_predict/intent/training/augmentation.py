@@ -31,6 +31,8 @@ WOBBLE = (0.08, 0.05, 0.02)
 """And how far it strays in one, two and three half waves, as shares of its length."""
 _MAX_PIECE = 12
 """Longer motion that is no reach is cut into pieces of this many reach durations."""
+_CONTEXT = 3
+"""Reach durations of earlier motion that a reach is also taught after."""
 Part = tuple[Array, Array]
 
 
@@ -103,10 +105,7 @@ class EpisodeMaker:
             return
         yield self.plain(trial)
         if trial in self._previous:
-            before = _labelled(self._poses[self._previous[trial]], EITHER)
-            episode = self._episode(EpisodeKind.REACH, trial, [before, self._reach(trial, poses)], len(before[0]))
-            earlier = self._gaze(self._previous[trial])
-            yield replace(episode, gaze=None if gaze is None or earlier is None else np.concatenate([earlier, gaze]))
+            yield self._in_stream(trial)
         if self._is_free(poses[0], trial):
             yield self._episode(EpisodeKind.WITHDRAWAL, trial, [_labelled(poses[::-1], NOT_REACHING)])
 
@@ -167,6 +166,17 @@ class EpisodeMaker:
                 parts[-2:] = [(motion[:cut], truth[:cut])]
             withdraw(poses)
         return self._episode(EpisodeKind.AUGMENTED, trial, parts)
+
+    def _in_stream(self, trial: Trial) -> Episode:
+        """After as much of the motion before it as the filter remembers."""
+        chain, steps = [trial], self._steps(_CONTEXT)
+        while chain[0] in self._previous and sum(len(self._poses[earlier]) for earlier in chain[:-1]) < steps:
+            chain.insert(0, self._previous[chain[0]])
+        before = np.concatenate([self._poses[earlier] for earlier in chain[:-1]])[-2 * steps :]
+        parts = [_labelled(before, EITHER), self._reach(trial, self._poses[trial])]
+        episode = self._episode(EpisodeKind.REACH, trial, parts, len(before))
+        gazes = [gaze for gaze in map(self._gaze, chain) if gaze is not None]
+        return replace(episode, gaze=np.concatenate(gazes)[-len(episode.poses) :] if len(gazes) == len(chain) else None)
 
     def _between(self, trial: Trial) -> Array:
         """The truth of motion that is no reach. Its ends still belong to the reaches before and after it."""

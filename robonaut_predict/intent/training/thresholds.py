@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...core.types import Array
+from ..evaluation.scoring import Detection, judge
 from ..latch import approached
 from ..model import IntentModel
 from .augmentation import Episode, EpisodeKind
@@ -18,7 +19,8 @@ USUAL_SLOPE, SLOPE_WEIGHT = 0.7, 8
 """The slope of a tail of log odds on simulated work, and how many peaks that counts for."""
 SHIPPED_WEIGHT = 20
 """How many reaches the shipped model's threshold counts for."""
-MAX_MISSED, MAX_OVERSPEND = 0.04, 4
+MAX_MISSED, MAX_OVERSPEND = 0.05, 4
+_SURE = 100.0
 LOWEST_ODDS = 0.2
 """However clean the data, an alarm needs odds of this over the false-alarm rate: 20 to 1 for 1 %."""
 
@@ -85,7 +87,8 @@ def filter_threshold(episodes: Sequence[Episode], scores: Sequence[Array], rate:
         truth = episode.truth.max()
         plain = episode.kind == EpisodeKind.REACH and not (episode.start or episode.gaze_hidden)
         if plain and episode.separation[-1, truth] < 1.5 * episode.task.radius:
-            right.append(score[:, truth].max())
+            stays = judge(episode, np.full(score.shape, -np.inf), score > 0).kind == Detection.RIGHT
+            right.append(_SURE if stays else score[:, truth].max())
     reaches = len({episode.trial for episode in episodes if episode.trial.is_reach})
     threshold, slope = max(fit_tail(np.array(group), rate, reaches) for group in peaks.values())
     threshold += (shipped.threshold_for(rate) - threshold) * SHIPPED_WEIGHT / (SHIPPED_WEIGHT + reaches)
