@@ -213,4 +213,4 @@ def test_extract_follows_a_tag_and_skips_carrying_and_empty_grasps(tmp_path, cli
     trials, targets, frame, _ = read_reach_data(tmp_path / "data")
     assert [trial.target.pose[1] for trial in trials if trial.is_reach] == [0, 0.4]
     assert (targets[0].frame, frame) == ("tag", "world")
-    assert sum(trial.track.duration for trial in trials) < 18 - 5  # the time with a closed gripper is in none
+    assert sum(trial.track.duration for trial in trials) < 18 - 5  # the time with something in the hand is in none

@@ -24,7 +24,7 @@ STILL, AWAY = 0.012, 0.04
 """Metres. Within the first the hand has stayed, and beyond the second it has come or gone."""
 OVERSHOOT = 0.12
 """Metres by which a touch may go past its target before it turns back."""
-FIRM = 0.2
+FIRM, SURE = 0.2, 0.05
 
 
 class Grasp(NamedTuple):
@@ -50,7 +50,7 @@ class GraspRules(NamedTuple):
     dwell: float = 0.5
     change: float = CHANGE
     firm: float = FIRM
-    sure: float = 0.05
+    sure: float = SURE
     """A closing by `firm`, within `sure` metres of a target, holds at once. Another holds when the hand leaves so."""
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..core.gripper import CHANGE, GripperRange
 from ..core.targets import Target
-from .grasps import FIRM
+from .grasps import FIRM, SURE
 from .habits import Habits
 from .methods.filter import FilterModel
 from .methods.interface import Method, Recall
@@ -36,7 +36,7 @@ class AdaptationLimits:
     """The scatter that is expected of them, in the task's radius."""
     max_shift: float = 0.3
     """Reach lengths by which a grasp place may move."""
-    stiffness: float = 6.0
+    stiffness: float = 12.0
     """What the saved output weights count for, against 1 for a reach."""
     memory: float = 30.0
     """Reaches over which an operator's style is remembered."""
@@ -67,8 +67,8 @@ class IntentModel:
     gripper_change: float = CHANGE
     """The change in opening that counts as closing, or as opening."""
     firm_closing: float = FIRM
-    sure_radii: float = 1.0
-    """A firm closing within so many of the task's radius holds at once. Another holds when the hand leaves so."""
+    sure_distance: float = SURE
+    """A firm closing within so many metres of a target holds at once. Another holds when the hand leaves so."""
     false_alarm_rate: float = 0.01
     """The one that `threshold` is for."""
     threshold_slope: float = 1.0

@@ -131,7 +131,7 @@ class Shift:
 
     def _rules(self) -> GraspRules:
         model, task = self._saved, self.predictor.task
-        rules = GraspRules(task.within_grasp, 2 * task.radius, sure=model.sure_radii * task.radius)
+        rules = GraspRules(task.within_grasp, 2 * task.radius, sure=model.sure_distance)
         return rules._replace(change=model.gripper_change, firm=model.firm_closing)
 
     def _find(self, track: Track) -> tuple[int, Grasp | None]:

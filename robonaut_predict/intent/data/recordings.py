@@ -132,7 +132,9 @@ def _grips(recording: Recording, handling: Handling, rules: GraspRules) -> None:
         if grasp:
             grasps[len(grasps) - grasp.revokes :] = [grasp]
         carried = (grasp or carried) if finder.holding else None
-    grasps += filter(None, [finder.finish()])
+    if last := finder.finish():
+        grasps[len(grasps) - last.revokes :] = [last]
+        handling.released[last.time] = float(track.times[-1])
 
 
 def _usual_touches(touches: list[Grasp]) -> set[float]:

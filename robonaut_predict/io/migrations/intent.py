@@ -15,7 +15,7 @@ _POSITION_CUES = 106
 def intent_model_to_2(document: dict[str, Any]) -> None:
     """A released model decides as it did: it does not adapt, and has no weight on the cues that came later."""
     document |= as_text(
-        gripper_change=0.05, firm_closing=0.05, sure_radii=100, false_alarm_rate=0.01, threshold_slope=1
+        gripper_change=0.05, firm_closing=0.05, sure_distance=100, false_alarm_rate=0.01, threshold_slope=1
     )
     document["task"] |= as_text(
         lever=0.25, approach_share=0.08, min_approach=0.012, max_speed=20, grasp_share=0.25, stay=0, measured=True
