@@ -27,6 +27,7 @@ from robonaut_predict.intent.training.train import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import header_stamp
 from robonaut_predict.io.skill_model import save_skill
+from robonaut_predict.io.tracks import targets_csv
 from robonaut_predict.nodes.support import conversions, qos
 from robonaut_predict.nodes.support.client import ros
 from robonaut_predict.nodes.support.inbox import Inbox
@@ -100,7 +101,7 @@ class Stream:
 
 def reaching(made, listeners, step=0.001):
     there = [resample(trial.track, step) for trial in simulate_reaches(1, 1, 7, delayed=False)]
-    poses = np.concatenate([part[: len(part) // 2][::way] for part in there for way in (1, -1)])
+    poses = np.concatenate([part[::way] for part in there for way in (1, -1)])
     return Stream(
         made.speak(PoseStamped, "ee_pose", False, listeners), [conversions.pose_stamped(p, 0, "world") for p in poses]
     )
@@ -121,7 +122,9 @@ def side_by_side(name, stream, rate, ours, theirs, unit, scale):
 
 def predictor():
     with bench() as made:
-        ready = seconds(partial(made.start, "intent_predictor", model=made.folder / "intent.yaml"))
+        (targets := made.folder / "targets.csv").write_text(targets_csv(HANDRAILS))
+        model = made.folder / "intent.yaml" if "TRAINED" in os.environ else "default"
+        ready = seconds(partial(made.start, "intent_predictor", model=model, targets=targets))
         (node,) = made.processes
         Inbox(made, MarkerArray, "intent/markers", qos.STATE)
         with peer(made, "poses") as empty:

@@ -20,6 +20,8 @@ from .options import PredictOptions
 from .resampling import Resampled, Resampler
 
 _CELLS = 20_000  # steps times targets at once: bounds the memory on long inputs
+MAX_WAIT = 0.08
+"""Seconds for which a live pose may stay in a queue."""
 MIN_PRIOR = 0.2
 """Of an even share. However unlikely a target is said to be, a plain reach for it must still win."""
 LONE = "poses with a gap of over a second on each side; are the stamps in seconds?"
@@ -152,8 +154,8 @@ class Predictor:
         return events
 
     def due(self, stamp: float) -> bool:
-        """Whether a pose with this stamp can change anything now. If not, it may be fed later."""
-        return self._resampler.due(stamp)
+        """Whether a pose with this stamp should be fed now. The farther off an alarm is, the longer it may wait."""
+        return self._resampler.due(stamp, self._wait)
 
     def set_targets(self, targets: Targets) -> list[Event]:
         """Sets the targets' poses from now on, by label, and retracts the alarm of one that is gone.
@@ -219,7 +221,7 @@ class Predictor:
 
     def _restart(self) -> None:
         self._recall = self.model.start_recall()
-        self._latch = Latch(len(self.labels))
+        self._latch, self._wait = Latch(len(self.labels)), 0.0 if self.labels else MAX_WAIT
         self.belief, self.time_to_grasp = np.zeros(len(self.labels)), np.nan
         self._update_recall()
 
@@ -258,6 +260,9 @@ class Predictor:
         ]
         active = self._latch.active
         self.alarm = None if active is None else self.labels[active]
+        if self.model.filter:  # log odds rarely rise by more than 1 in a step
+            best = max((score for k, score in enumerate(evidence.score[-1].tolist()) if k != active), default=-np.inf)
+            self._wait = min(max(self._threshold - best - 1, 0) * self.task.step, MAX_WAIT)
         self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])
         self.belief = evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
         return events

@@ -49,9 +49,9 @@ class Resampler:
         self._poses: Array = np.empty((0, 7))
         self._origin, self._done = 0.0, 0
 
-    def due(self, stamp: float) -> bool:
-        """Whether a sample with this stamp could complete a step; earlier ones can wait in a queue."""
-        return not (self._done and self._times[0] < stamp < self._origin + self._done * self._step - _SLACK)
+    def due(self, stamp: float, wait: float = 0.0) -> bool:
+        """Whether a sample with this stamp is `wait` seconds past the next step; earlier ones can stay in a queue."""
+        return not (self._done and self._times[0] < stamp < self._origin + self._done * self._step + wait - _SLACK)
 
     def feed(self, times: Array, poses: Array, gaze: Array | None = None) -> Iterator[Resampled]:
         gaze = None if gaze is None else np.concatenate([np.full((len(self._times), 6), np.nan), gaze])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,6 +37,8 @@ from .support.parameters import PredictorParameters
 
 BATCH = 0.0125
 """Seconds between looks at the inbox, and so the most that an alarm waits."""
+TICKS_A_TURN = 8
+"""Services and parameters wait for at most so many."""
 _UP = np.array([0, 0, 1.0])
 
 
@@ -65,7 +68,8 @@ class IntentPredictor(BaseNode):
             SaveModel, "intent/save", lambda request, response: answer(response, partial(self._save, request.path))
         )
         self.add_on_set_parameters_callback(self._set_options)
-        self.every(BATCH, self._tick)
+        self._due = 0.0
+        self.every(BATCH, self._tick if self.clock.simulated else self._ticks_in_a_row)
 
     def dropped(self) -> Counter[str]:
         return self._session.world.dropped + self._session.predictor.dropped
@@ -116,6 +120,13 @@ class IntentPredictor(BaseNode):
         self._options, self._session.shift.adapt = options, options.adapt
         return SetParametersResult(successful=True)
 
+    def _ticks_in_a_row(self) -> None:
+        """A turn of rclpy's executor costs more than a tick, so it gets fewer. Simulated time needs them all."""
+        for _ in range(TICKS_A_TURN):
+            time.sleep(max(self._due - time.monotonic(), 0))
+            self._due = time.monotonic() + BATCH
+            self._tick()
+
     def _tick(self) -> None:
         self._inputs.poll(self._session.changed)
         self._note_arrivals()
@@ -124,9 +135,10 @@ class IntentPredictor(BaseNode):
             self._steps.heard()
         elif self._steps.stale and (self._session.predictor.alarm or self._session.predictor.belief.any()):
             self._session.interrupt()  # no alarm or belief stands on poses that have stopped
-        self._publish_events()
         self._ticks += 1
-        if self._ticks % self._ticks_to_show == 0:
+        show = self._ticks % self._ticks_to_show == 0
+        self._publish_events(lazy=not show)
+        if show:
             self._publish_belief()
             if self._canvas.watched:
                 self._draw()
@@ -140,8 +152,8 @@ class IntentPredictor(BaseNode):
             self._gripper.heard()
         self._poses.detail = world.missing
 
-    def _publish_events(self) -> None:
-        for event in self._session.events(lazy=True):
+    def _publish_events(self, lazy: bool = False) -> None:
+        for event in self._session.events(lazy):
             self._alarms.publish(
                 IntentAlarm(
                     header=conversions.header(event.time, self._session.world.frame),
