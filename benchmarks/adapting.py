@@ -13,7 +13,7 @@ from robonaut_predict.sim.devices import Style
 from robonaut_predict.sim.rigs import Rig
 from robonaut_predict.sim.work import simulate_work
 
-SHIFTS, GRASPS, TARGETS = int(os.environ.get("SHIFTS", 60)), 36, 4
+SHIFTS, GRASPS, TARGETS = int(os.environ.get("SHIFTS", 40)), 36, 4
 ORDERS = {
     "random": lambda rng: rng.integers(TARGETS, size=GRASPS),
     "habitual": lambda rng: np.resize(rng.permutation(TARGETS), GRASPS),
@@ -25,7 +25,7 @@ ORDERS = {
 
 def grasp_rows(model, order, seed, adapt):
     """For each grasp: the share of its reach with warning, whether it was missed, and its false alarms."""
-    rng = np.random.default_rng(10_000 + seed)
+    rng = np.random.default_rng(20_000 + seed)
     rig, style = Rig.draw(rng, TARGETS), Style.draw(rng)
     work = simulate_work(rig, style, order(rng), rng)
     times, targets = work.track.times, rig.targets
@@ -41,10 +41,10 @@ def grasp_rows(model, order, seed, adapt):
     return np.c_[share, np.isnan(warnings), false[:-1]]
 
 
-def adapting(model=None, modes=(False, True)):
+def adapting():
     print(f"{SHIFTS} shifts of {GRASPS} grasps. In the first and the last third: share with warning / missed / false")
     for name, order in ORDERS.items():
-        for adapt in modes:
-            rows = np.array([grasp_rows(model or default_model(), order, seed, adapt) for seed in range(SHIFTS)])
+        for adapt in (False, True):
+            rows = np.array([grasp_rows(default_model(), order, seed, adapt) for seed in range(SHIFTS)])
             thirds = [" / ".join(f"{value:.3f}" for value in part.mean((0, 1))) for part in np.split(rows, 3, 1)[::2]]
             print(f"  {name}, {'adapting' if adapt else 'fixed'}: {thirds[0]}, then {thirds[1]}", flush=True)

@@ -5,6 +5,7 @@ import numpy as np
 from robonaut_predict.core.options import WorldSettings
 from robonaut_predict.intent.data.extraction import extract
 from robonaut_predict.intent.data.recordings import Recording
+from robonaut_predict.intent.default import default_model
 from robonaut_predict.intent.options import ExtractOptions, TrainOptions
 from robonaut_predict.intent.session import Session, predict_track
 from robonaut_predict.intent.training.train import train
@@ -17,7 +18,7 @@ def score(model):
     false, missed, repeated, elapsed, retractions = [], 0, 0, [], []
     for seed in range(HOURS):
         track, spans = simulate_shift(3600, 1000 + seed)
-        events = predict_track(Session(model, WorldSettings()), track)
+        events = predict_track(Session(model, WorldSettings(), HANDRAILS), track)
         for span in spans:
             alarms = [e for e in events if e.event == "alarm" and span.start < e.time <= span.end]
             right = [alarm for alarm in alarms if alarm.target == span.label]
@@ -39,6 +40,8 @@ def score(model):
 
 
 def shift():
+    print("The shipped model:")
+    score(default_model())
     print("Trained on 240 cut reaches by 8 operators:")
     score(train(simulate_reaches(8, 15, 0), HANDRAILS, TrainOptions()))
     places = {target.label: (np.array([-np.inf]), target.pose[None]) for target in HANDRAILS}

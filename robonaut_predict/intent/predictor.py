@@ -260,12 +260,18 @@ class Predictor:
         ]
         active = self._latch.active
         self.alarm = None if active is None else self.labels[active]
-        if self.model.filter:  # log odds rarely rise by more than 1 in a step
-            best = max((score for k, score in enumerate(evidence.score[-1].tolist()) if k != active), default=-np.inf)
-            self._wait = min(max(self._threshold - best - 1, 0) * self.task.step, MAX_WAIT)
+        self._wait = self._time_to_spare(evidence.score[-1].tolist())
         self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])
         self.belief = evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
         return events
+
+    def _time_to_spare(self, scores: list[float]) -> float:
+        """Until an alarm could be raised or retracted. The filter's log odds rarely change by more than 1 in a step."""
+        active = self._latch.active
+        if not self.model.filter or any(stayed for k, stayed in enumerate(self._latch.stayed.tolist()) if k != active):
+            return 0.0
+        gaps = [score + 2 if k == active else self._threshold - score for k, score in enumerate(scores)]
+        return min(max(min(gaps) - 1, 0) * self.task.step, MAX_WAIT)
 
 
 def _as_poses(values: ArrayLike) -> Array:
