@@ -12,6 +12,7 @@
 /**/intent_predictor:
   ros__parameters:
     rate: 10.0            # belief and markers, in Hz
+    adapt: true           # learn from each grasp, until the node ends
 
 /**/skill_executor:
   ros__parameters:
