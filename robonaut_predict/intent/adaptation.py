@@ -16,6 +16,7 @@ from .grasps import Grasp
 from .habits import Habits
 from .methods.scorer import affine
 from .model import IntentModel
+from .options import ExtractOptions
 from .predictor import Event
 from .resampling import Resampled
 from .task import Task
@@ -24,7 +25,7 @@ EVERY, KEPT = 3, 1500
 """Every third step is kept, and so many of them."""
 EXAMPLES = 32
 """Steps of a reach, and of the motion before it, that an update learns from."""
-PAUSE = 1.5
+_NO_GAZE = np.full(6, np.nan)
 MAX_HABITS = 1000
 """Targets whose successors are counted."""
 
@@ -80,7 +81,7 @@ class Adapter:
         """`task` has the present scales."""
         steps = [step for step in self._steps if step.stamp <= grasp.time and grasp.label in step.labels]
         poses = np.reshape([*(step.pose for step in steps), grasp.hand], (-1, 7))
-        start = approach_start(poses, EVERY * task.step, PAUSE, self._leaving) if len(steps) > 2 else -1
+        start = approach_start(poses, EVERY * task.step, ExtractOptions.pause, self._leaving) if len(steps) > 2 else -1
         if 0 <= start < len(steps) and geometry.distance(poses[start:], grasp.hand).max() > MIN_REACH:
             assert self.model.filter
             self._sightings += list(sighting(np.array([step.gaze for step in steps[start:]]), grasp.aim))
@@ -156,6 +157,3 @@ class Adapter:
         self._curvature = keep * self._curvature + curvature
         self._slope = keep * self._slope + errors.ravel() @ flat / EXAMPLES - curvature @ (output - saved)
         return saved - np.linalg.solve(self._curvature + self._limits.stiffness * np.eye(len(output)), self._slope)
-
-
-_NO_GAZE = np.full(6, np.nan)

@@ -111,7 +111,7 @@ def _timeline(axes: Axes, shift: ScoredShift, start: float, end: float) -> None:
             axes.plot(grasp.end - zero, labels.index(grasp.label), "|" if warning >= 0 else "x", color=MISSED, ms=11)
     axes.set_yticks(range(len(labels)), [plain(label) for label in labels])
     axes.set(xlim=(start - zero, end - zero + (end - start) / 100), ylim=(len(labels) - 0.3, -0.7), xlabel="seconds")
-    axes.set_title(plain(shift.name[-50:]), loc="left", fontsize=10)
+    axes.set_title(plain("/".join(shift.name.split("/")[-2:])[-60:]), loc="left", fontsize=10)
     keys = [Line2D([], [], color=colour, lw=6) for colour in (RIGHT, FALSE)]
     keys += [Line2D([], [], color=MISSED, marker=marker, ls="", ms=9) for marker in "|x"]
     names = ["right alarm", "false alarm", "grasp", "missed grasp"]

@@ -27,6 +27,8 @@ STRENGTHS = (0.25, 0.5, 0.75, 1.0)
 """How far a model may go from the shipped weights to the tuned ones."""
 LIKELY, UNLIKELY = 4, 2
 """A step teaches with so many of its likeliest targets, and of the others, which keeps the cost flat in the targets."""
+RANKING_CUES = 100
+"""The first cues, which are small for a target that the hand is heading for, or near."""
 PAUSES = 0.7
 """Steps are drawn by the distance moved in them, and by this share of their time."""
 
@@ -73,7 +75,7 @@ def _steps_left(episode: Episode) -> Array:
 
 
 def _ranked(cues: Array, truth: Array, left: Array, rng: np.random.Generator) -> Examples:
-    unlikely = cues[..., :100].sum(-1)  # the first cues are small for a target that the hand is heading for, or near
+    unlikely = cues[..., :RANKING_CUES].sum(-1)
     unlikely[truth >= 0, truth[truth >= 0]] = -np.inf
     order = np.argsort(unlikely)
     order = np.hstack([order[:, :LIKELY], rng.permuted(order[:, LIKELY:], axis=1)[:, :UNLIKELY]])
