@@ -138,6 +138,14 @@ def test_priors_and_done():
         first({"left": -1})
 
 
+def test_a_reach_for_a_done_target_raises_no_alarm_for_the_one_that_is_left_and_done_retracts():
+    (shift := rp.Shift(DEFAULT, PICKS)).set_task({}, ["left", "middle"])
+    track = (drive := Drive().fetch("middle", "left").go("right").rest(1)).track()
+    assert said(shift.feed(track.between(0, drive.now - 0.5))) == ["right"]
+    shift.set_task({}, ORDER)
+    assert [event.event for event in shift.feed(track.between(drive.now - 0.49, 99))] == ["retract"]
+
+
 def play(track, seen, word=None):
     """`seen(time)` gives the tags in sight."""
     session = Session(DEFAULT, rp.WorldSettings(fixed_frame="world"))

@@ -31,6 +31,8 @@ class Latch:
     def __init__(self, targets: int) -> None:
         self.active: int | None = None
         self.farthest: Array = np.zeros(targets)
+        self.allowed: Array | bool = True
+        """(K,) the targets that may have an alarm."""
         self.stayed: Array = np.zeros(targets)
         """Steps for which the hand has been at each target alone."""
 
@@ -42,10 +44,11 @@ class Latch:
         start, margin = 0, self._with_stays(task, margin, separation)
         while start < len(margin):
             armed, farthest = approached(task, separation[start:], self.farthest)
-            due = armed & (margin[start:] > 0)
+            due = armed & (margin[start:] > 0) & self.allowed
             change = due.any(1)
             if (active := self.active) is not None:
                 kept = holds[start:, active] | (separation[start:, active] < task.radius)
+                kept &= np.broadcast_to(self.allowed, len(self.farthest))[active]
                 change = np.where(change, ~due[:, active], ~kept)
             row = int(change.argmax())
             if not change[row]:

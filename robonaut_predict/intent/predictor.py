@@ -184,7 +184,10 @@ class Predictor:
         return events
 
     def set_priors(self, weights: Mapping[str, float]) -> None:
-        """How likely each target is to be reached for next, against 1 for those that are not named."""
+        """How likely each target is to be reached for next, against 1 for those that are not named.
+
+        One with a prior of 0 has no alarm and no belief. It stays a rival, so that a reach for it is not taken for another.
+        """
         if not all(0 <= weight < np.inf for weight in weights.values()):
             raise InputError("a prior must be finite, and not negative")
         self._weights = dict(weights)
@@ -226,11 +229,13 @@ class Predictor:
         self._update_recall()
 
     def _update_recall(self) -> None:
+        weights = np.array([self._weights.get(label, 1.0) for label in self.labels])
+        self._latch.allowed = weights > 0
         if isinstance(self._recall, FilterRecall) and self.model.filter:
-            weights = np.array([self._weights.get(label, 1.0) for label in self.labels]) + 1e-30
-            shares = weights * len(weights) / max(weights.sum(), 1e-30)
-            self._recall.model = self.model.filter
-            self._recall.log_priors = np.log(np.maximum(shares, MIN_PRIOR)) if self._weights else 0.0
+            self._recall.model, self._recall.log_priors = self.model.filter, 0.0
+            if self._weights and weights.any():
+                weights /= weights.max()
+                self._recall.log_priors = np.log(np.maximum(weights / weights.mean(), MIN_PRIOR))
 
     def _retract(self) -> list[Event]:
         target, self.alarm = self.alarm, None
@@ -262,7 +267,7 @@ class Predictor:
         self.alarm = None if active is None else self.labels[active]
         self._wait = self._time_to_spare(evidence.score[-1].tolist())
         self.time_to_grasp = np.nan if active is None else float(evidence.time_to_grasp[-1, active])
-        self.belief = evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
+        self.belief = self._latch.allowed * evidence.confidence[-1] / max(evidence.confidence[-1].sum(), 1)
         return events
 
     def _time_to_spare(self, scores: list[float]) -> float:

@@ -48,7 +48,6 @@ class Shift:
         self._adapter: Adapter | None = None
         self._targets: dict[str, Target] = {}
         self._priors: Mapping[str, float] = {}
-        self._done: set[str] = set()
         self._has_gripper = self._carried = False
         self._stamp = self._driven_until = -np.inf
         self._start_finders()
@@ -103,7 +102,7 @@ class Shift:
     def set_task(self, priors: Mapping[str, float], done: Iterable[str] = ()) -> list[Event]:
         """How likely each target is to be next, against 1 for those not named, and the targets that are done with."""
         self.predictor.set_priors(priors)
-        self._priors, self._done = dict(priors), {*done, *(label for label, prior in priors.items() if not prior)}
+        self._priors = {**priors, **dict.fromkeys(done, 0.0)}
         return self._retarget()
 
     def set_carried(self, carried: bool) -> list[Event]:
@@ -166,11 +165,13 @@ class Shift:
             labels = []
         elif not (self._has_gripper or self.holding):
             labels = list(self._targets)
-        events = self.predictor.set_targets({k: self._targets[k].pose for k in labels if k not in self._done})
+        events = self.predictor.set_targets({k: self._targets[k].pose for k in labels})
         if not self.holding:
             self._grips.rules = self._touches.rules = self._rules()
         habits = self._adapter.weights(self.predictor.labels) if self._adapter else {}
-        self.predictor.set_priors({k: self._priors.get(k, 1) * habits.get(k, 1) for k in {*self._priors, *habits}})
+        self.predictor.set_priors(
+            {k: min(self._priors.get(k, 1), 1e300) * habits.get(k, 1) for k in {*self._priors, *habits}}
+        )
         return events
 
     def _of_kind(self, kind: TargetKind) -> Places:
