@@ -186,7 +186,7 @@ class Predictor:
     def set_priors(self, weights: Mapping[str, float]) -> None:
         """How likely each target is to be reached for next, against 1 for those that are not named.
 
-        One with a prior of 0 has no alarm and no belief. It stays a rival, so that a reach for it is not taken for another.
+        One with a prior of 0 has no alarm and no belief. It stays a rival, so a reach for it alarms no other.
         """
         if not all(0 <= weight < np.inf for weight in weights.values()):
             raise InputError("a prior must be finite, and not negative")
