@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,17 @@ def grid_for(size: tuple[int, ...], patches: int = PATCHES) -> tuple[int, int]:
 def encode(image: Array, grid: tuple[int, ...]) -> Array:
     """(rows, columns, DIMENSIONS) features of unit length, from a BGR image. Raises InputError without the weights."""
     return load().encode(image, *grid)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Keeps the features of more images for a while, at 1.4 MB each. Learning with points looks at each thrice."""
+    encoder = load()
+    usual, encoder.features = encoder.features, lru_cache(128)(encoder.features)
+    try:
+        yield
+    finally:
+        encoder.features = usual
 
 
 def load(path: Path | None = None) -> Encoder:
@@ -60,13 +73,13 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are the robot's
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        self._features = lru_cache(2)(self._run)  # both of the monitor's judges ask for the same image
+        self.features = lru_cache(2)(self._run)  # both of the monitor's judges ask for the same image
         self._positions = lru_cache(4)(self._resized_positions)
 
     def encode(self, image: Array, rows: int, columns: int) -> Array:
         how = cv2.INTER_AREA if image.shape[1] > columns * PATCH else cv2.INTER_CUBIC
         pixels = cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=how)
-        return self._features(pixels.tobytes(), rows, columns)
+        return self.features(pixels.tobytes(), rows, columns)
 
     def _run(self, pixels: bytes, rows: int, columns: int) -> Array:
         rgb = np.frombuffer(pixels, np.uint8).reshape(rows, PATCH, columns, PATCH, 3)[..., ::-1]

@@ -10,13 +10,15 @@ import numpy as np
 from ...core.types import Array
 from ..appearance import encoder
 from ..blobs import Blob
-from .colours import bins, histogram
+from .colours import bins, denoised, histogram
 
 Point = tuple[int, int]
 ALIKE = 0.5
 """Patches are first taken for the object above this similarity."""
 SAME_COLOUR = 12
 """A distance in OpenCV's 8-bit Lab."""
+SAME_TINT = 0.06
+"""A distance between the logarithms of two colours, apart from their brightness."""
 
 
 def outline_objects(image: Array, points: Sequence[Point]) -> list[Array]:
@@ -41,7 +43,7 @@ def outline_objects(image: Array, points: Sequence[Point]) -> list[Array]:
     for part, similarity, point in zip(parts, similarities, points):
         others = np.any(parts, 0) & ~part
         likely = (similarity > np.maximum(ALIKE, np.max(similarities, 0) - 0.2)) & ~others
-        likely = _part_at(likely | part, point)
+        likely = _part_at((likely & ~_shadows(image, part, _disc(image, point, 7 * patch))) | part, point)
         whole = _cut_out(image, likely, (similarity < ALIKE / 3) | others, part)
         whole = _part_at(whole, point)
         if _hull(whole).size < _hull(likely).size / 5:  # it has no colours of its own, as when it is translucent
@@ -61,6 +63,15 @@ def _of_one_colour(image: Array, point: Point, within: float = SAME_COLOUR) -> A
         shares, shade = smooth / brightness, brightness[..., 0] / brightness[y, x]
         same |= (np.abs(shares - shares[y, x]).max(2) < 0.12) & (shade > 0.45) & (shade < 2.2)
     return _part_at(same, point)
+
+
+def _shadows(image: Array, part: Array, around: Array) -> Array:
+    """The pixels with the tint of the table around an object, in any shade. None if the object has that tint too."""
+    logs = np.log(cv2.blur(image, (5, 5)) + np.float32(4))
+    tints = logs - logs.mean(2, keepdims=True)
+    table, own = (np.median(tints[where], 0) for where in (around, part))
+    apart = np.linalg.norm(own - table)
+    return (np.linalg.norm(tints - table, axis=2) < min(apart / 2, SAME_TINT)) & (apart > SAME_TINT)
 
 
 def _similarity(features: Array, seed: Array, around: Array) -> Array:
@@ -83,7 +94,7 @@ def _cut_out(image: Array, likely: Array, never: Array, sure: Array) -> Array:
     cv2.setRNGSeed(0)
     models = np.zeros((1, 65)), np.zeros((1, 65))
     labels = cv2.grabCut(image[window], labels.astype(np.uint8), (0, 0, 0, 0), *models, 3, cv2.GC_INIT_WITH_MASK)[0]
-    inside, binned = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)), bins(image[window])
+    inside, binned = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)), bins(denoised(image[window]))
     own = histogram(binned[inside]) > histogram(binned[~inside])
     mask = np.zeros(image.shape[:2], np.uint8)
     mask[window] = inside & own[binned]

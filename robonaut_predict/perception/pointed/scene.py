@@ -14,12 +14,16 @@ from ..appearance import encoder
 from ..images import evenly, fit, working_size
 from ..tracker import learn_looks
 from ..view import learn_view
+from .examples import Examples
 from .outlining import Point, outline_objects
 from .tracker import PointedPerception
 from .training import learn_detector
 
 MAX_RUNS, MAX_IMAGES = 12, 8
 """The demonstrations, and the images of each, that the objects' looks are learned from."""
+COLLAGES = (6, 4, 0)
+"""How many are added in each round. The first round knows one view of each object. Each later one also learns from what
+the round before found in the demonstrations, such as a lid that has turned to the light."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +57,15 @@ class PointScene:
             raise InputError(f"the scene's image does not fit the demonstrations: {error}") from error
         images = [[view.balance(image) for image in evenly(run, MAX_IMAGES)] for run in evenly(runs, MAX_RUNS)]
         features = [[encoder.encode(image, grid) for image in run] for run in images]
-        cutouts = outline_objects(fit(self.image, size), self.points(size))
-        detector = learn_detector(
-            pointed, cutouts, [image for run in images for image in run], np.concatenate(features)
-        )
-        looks = learn_looks(
-            [list(map(detector.masks, *run)) for run in zip(images, features)],
-            dict(zip(self.objects, np.array(self.points(size), float))),
-        )
-        return PointedPerception(view, grid, detector, looks)
+        masks = outline_objects(fit(self.image, size), self.points(size))
+        points = dict(zip(self.objects, np.array(self.points(size), float)))
+        examples = Examples(pointed, masks, images, features)
+        for more in COLLAGES:
+            examples.add_collages(more)
+            detector = learn_detector(examples.kinds, examples.seen, examples.collages)
+            found = [list(map(detector.masks, *run)) for run in zip(images, features)]
+            looks = learn_looks(found, points)
+            perception = PointedPerception(view, grid, detector, looks)
+            if more:
+                examples.relabel(perception, found)
+        return perception

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from ...core.errors import InputError, expect, listing
 from ...core.types import Progress, silent
-from ...perception.appearance import weights
+from ...perception.appearance import encoder, weights
 from ...perception.interface import Scene
 from ..model import Skill
 from ..options import LearnOptions
@@ -97,7 +98,8 @@ def _monitor(
     if by_appearance(scene, failures):
         weights.download()
     try:
-        return learn_monitor(filmed, scene, failures, progress)
+        with encoder.remembering() if scene and scene.with_appearance else nullcontext():
+            return learn_monitor(filmed, scene, failures, progress)
     except Indistinct as error:
         if asked or all(keyframe.pose is None for run in runs for keyframe in run.keyframes):
             raise
