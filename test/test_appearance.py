@@ -101,6 +101,15 @@ def test_scoring_every_keyframe_gives_the_same_verdict_and_the_region_is_on_the_
     assert 230 < left < 330 < right < 430 and 310 < top < 400 < bottom
 
 
+def test_a_hand_over_the_last_frame_gives_unknown_unless_a_fault_shows_beside_it(nut):
+    def reached_into(frames, to):
+        return judge_run(nut, [*frames[:-1], cv2.line(frames[-1].copy(), (560, 500), to, (130, 160, 210), 90)])
+
+    verdict = reached_into(GOOD, np.int32(TRAY).tolist())
+    assert verdict.verdict == "unknown" and "such as a hand" in verdict.reason
+    assert reached_into(ending(START), (560, 330)).verdict == "failure"
+
+
 def test_a_large_move_of_the_camera_is_unknown(nut):
     verdict = judge_run(nut, [np.roll(image, 90, 1) for image in GOOD])
     assert verdict.verdict == "unknown" and "the camera has moved" in verdict.reason

@@ -1,8 +1,9 @@
 """The object judge's rules, each on a small drawn task with a hue scene."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -27,6 +28,9 @@ from layouts import (
     watch,
 )
 
+from robonaut_predict.skill.learning.reliability import Trust, trusting
+from robonaut_predict.skill.model import Skill
+from robonaut_predict.skill.monitor import Monitor
 from robonaut_predict.skill.monitoring.outlines import overhang
 from robonaut_predict.skill.monitoring.retargeting import retargeted
 
@@ -164,16 +168,46 @@ def test_what_was_placed_to_a_pixel_is_held_tightly():
         (between(START, BOWL), False, True),
         (between(START, BOWL), True, False),
         (np.add(BOWL, (20, 0)), False, False),
-        (np.add(START, (6, 0)), False, False),
+        (np.add(START, (3, 0)), False, False),
     ],
 )
 def test_a_part_is_dropped_if_it_lies_alone_where_none_was_left(in_bowl, at, held, dropped):
-    judge, image = watch(in_bowl, to_bowl()[:2]), draw([disc(BOWL), block(at), *fingers(at) * held])
-    region = cv2.circle(np.zeros(image.shape[:2], np.uint8), np.int32(at).tolist(), 25, 1, -1) > 0
-    assert judge.dropped(image, region).startswith("part lies") == dropped and not judge.dropped(image, ~region)
-    for layout in to_bowl()[2:]:
-        judge.add(draw(layout))
-    assert judge.verdict() == verdict(in_bowl, to_bowl())
+    monitor, still = Monitor(Skill("", in_bowl)), [disc(BOWL), block(at), *fingers(at) * held]
+    monitor.add(draw(to_bowl()[0]))
+    reasons = [monitor.watch(0.2 * i, draw(still)) for i in range(3)]
+    assert not reasons[0] and reasons[-1].startswith("part lies") == dropped
+    for layout in to_bowl()[1:]:
+        monitor.add(draw(layout))
+    assert monitor.verdict() == verdict(in_bowl, to_bowl())
+
+
+def test_a_part_is_not_dropped_where_the_demonstrations_set_it_down():
+    def run(start):
+        return [*carry(start, SPARE), [block(SPARE)], *carry(SPARE, BOWL)]
+
+    model = learn(hues([block(START)], {"part": START}), list(map(run, STARTS)))[0]
+    untrusted = trusting(model, np.array([Trust.PLACE]), warned=True)
+    for objects, (at, dropped) in product((model, untrusted), ((SPARE, False), (OTHER_BOWL, True))):
+        (monitor := Monitor(Skill("", objects))).add(draw([block(START)]))
+        assert any(monitor.watch(0.2 * i, draw([block(at)])) for i in range(2)) == dropped
+
+
+def test_weak_signs_on_one_object_can_add_up():
+    model = learn(hues([block(START)], {"part": START}), [carry(start, BOWL) for start in STARTS])[0]
+    adding = replace(model, rules=replace(model.rules, signs_add=True))
+    shifted, stretched = block(np.add(BOWL, (4, 0))), block(BOWL, half=(15, 12))
+    both = block(np.add(BOWL, (4, 0)), half=(15, 12))
+    runs = [[*carry(START, BOWL)[:-1], [end]] for end in (shifted, stretched, both)]
+    assert all(verdict(model, run) for run in runs) and [bool(verdict(adding, run)) for run in runs] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("lift", [0, 25])
+def test_a_part_that_falls_back_to_its_start_is_dropped_if_it_was_seen_to_leave(in_bowl, lift):
+    monitor, above = Monitor(Skill("", in_bowl)), np.subtract(START, (0, lift))
+    monitor.add(draw(to_bowl()[0]))
+    layouts = [[block(above), *fingers(above)]] * 3 + [[block(START), *fingers(np.subtract(START, (0, 70)))]] * 2
+    *earlier, last = (monitor.watch(0.2 * i, draw([disc(BOWL), *layout])) for i, layout in enumerate(layouts))
+    assert not any(earlier) and last == ("part was moved, and lies at its start again" if lift else "")
 
 
 @pytest.mark.parametrize("other", [green, block], ids=["another colour", "a twin"])

@@ -40,6 +40,28 @@ def test_a_point_gives_the_whole_object():
     assert [mask.sum() ** 0.5 for mask in masks] == pytest.approx([27, 46 * np.pi**0.5], abs=2)
 
 
+def test_a_shadow_is_no_part_of_the_object_that_lies_in_it():
+    image = draw([block(START, BLACK)])
+    image[START[1] - 20 : START[1] + 20, :260] //= 2
+    assert outline_objects(image, [START])[0].sum() ** 0.5 == pytest.approx(27, abs=2)
+
+
+def test_a_lid_is_followed_onto_a_box_of_its_own_grey_and_into_the_light():
+    """It is pointed at while it stands open, in shade. Shut, it has the colour of the box's walls."""
+
+    def run(at, gap=0):
+        box, walls = [block(at, (105,) * 3, (45, 36)), block(at, (215,) * 3, (38, 29))], (45, 36 - gap)
+        opened = [*box, block(np.subtract(at, (0, 70)), (60,) * 3, (45, 32))]
+        return [opened, opened, [*box, block(np.subtract(at, (0, gap)), (105,) * 3, walls)]]
+
+    places = [(200, 200), (290, 220), (170, 250), (260, 170)]
+    scene = PointScene(draw(run(places[0])[0]), {"lid": (200, 130), "box": places[0]})
+    model = learn(scene, list(map(run, places)))[0]
+    judge = watch(model, run((235, 215)))
+    assert judge.verdict() and judge.sightings[0].place == pytest.approx((235, 215), abs=3)
+    assert not verdict(model, run((235, 215), gap=10))
+
+
 def test_steel_twins_and_a_black_bowl_are_followed_after_saving(model, tmp_path):
     save_skill(tmp_path / "part.yaml", Skill("part", objects=model))
     judge = watch(load_skill(tmp_path / "part.yaml").objects, to_bowl(end := (352, 128)))

@@ -10,6 +10,7 @@ from ..core.types import Array
 from ..perception.rest import RestFinder
 from .model import Skill
 from .monitoring.appearance_judge import AppearanceJudge
+from .monitoring.drops import DropWatch
 from .monitoring.object_judge import ObjectJudge
 from .monitoring.retargeting import retargeted
 from .runs import Run
@@ -53,6 +54,7 @@ class Monitor:
                 )
         self.objects = ObjectJudge(objects) if objects else None
         self.appearance = AppearanceJudge(appearance) if appearance else None
+        self._drops = DropWatch(objects) if objects else None
         self._judges = [judge for judge in (self.objects, self.appearance) if judge]
         self._rests = RestFinder()
 
@@ -82,6 +84,8 @@ class Monitor:
             reason = next((score.reason for score in scores if score.reason), "")
             score = Score(number, scores[0].step, max(score.deviation for score in scores), reason)
             self._rests.keyframe(self.image)
+            if self._drops and self.objects:
+                self._drops.keyframe(self.objects.observer)
         self.scores.append(score)
         return score
 
@@ -92,9 +96,10 @@ class Monitor:
             image = self.view.normalise(image)
         except InputError:  # a hand may cross the view, and the next keyframe tells of a camera that stays covered
             return ""
-        if (resting := self._rests.add(stamp, image)) is None:
-            return ""
-        if reason := next(filter(None, (judge.dropped(image, resting) for judge in self._judges)), ""):
+        reason = self._drops.add(stamp, image) if self._drops else ""
+        if not reason and self.appearance and (resting := self._rests.add(stamp, image)) is not None:
+            reason = self.appearance.dropped(image, resting)
+        if reason:
             self.image = image.copy()
         return reason
 
@@ -105,6 +110,8 @@ class Monitor:
         if not self.scores:
             return Verdict(Outcome.UNKNOWN, "the run has no keyframes")
         verdicts = [judge.verdict(stopped) for judge in self._judges]
+        if self.appearance and verdicts[-1].verdict == Outcome.UNKNOWN and not stopped:
+            return verdicts[-1]  # what hides the scene hides the objects too
         worst = min(verdicts, key=lambda own: [Outcome.FAILURE, Outcome.UNKNOWN, Outcome.SUCCESS].index(own.verdict))
         return worst._replace(deviation=max(verdict.deviation for verdict in verdicts))
 

@@ -31,6 +31,7 @@ def skill_to_2(document: dict[str, Any]) -> None:
             covered_at_first=1.5,
             passing_keyframes=1,
             may_start_in_goal=False,
+            signs_add=False,
         )
         perception = perceptual["perception"]
         perception["method"] = "hue"

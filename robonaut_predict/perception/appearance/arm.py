@@ -40,11 +40,11 @@ class Arm:
         arm = (np.bincount(labels[odds > self.core], minlength=count) >= self.min_core)[labels].astype(np.uint8)
         if self.from_edge:
             labels = cv2.connectedComponents(cv2.dilate(likely, _NEIGHBOURS))[1]
-            arm &= np.isin(labels, _at_edge(labels))
+            arm &= np.isin(labels, at_edge(labels))
         return cv2.morphologyEx(arm, cv2.MORPH_CLOSE, _NEIGHBOURS).ravel() > 0
 
 
-def _at_edge(labels: Array) -> Array:
+def at_edge(labels: Array) -> Array:
     return np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]]
 
 
@@ -72,7 +72,7 @@ def learn_arm(grid: PatchGrid, images: Sequence[Sequence[Array]], frames: Sequen
         count, labels = cv2.connectedComponents((odds > -0.7).reshape(grid.shape).astype(np.uint8))
         for label in range(1, count):
             area = labels.ravel() == label
-            if label not in _at_edge(labels) and moving[t, area].mean() < 0.2:
+            if label not in at_edge(labels) and moving[t, area].mean() < 0.2:
                 weights[t, area], moving[t, area] = OBJECT_WEIGHT * resting[t, area], False
             else:  # the arm may have kept still, but not for two steps in which much else moved
                 unsure = area & ~moving[t] & (odds > 0.5)

@@ -15,6 +15,7 @@ from ...perception.images import evenly, fit, thumbnail, working_size
 from ...perception.view import View, learn_view
 from ..monitoring.appearance_model import AppearanceModel, Finding, Limit, Step, weigh
 from ..monitoring.evidence import Frame, Goal, Reading, Sign, lacking, peak, strays, strongest
+from ..monitoring.object_model import ObjectModel
 from ..runs import Run
 from .key_patches import fit_goal, start_keys, way, without
 from .limits import goal_limits, start_limit, stray_limits, tightened
@@ -56,21 +57,27 @@ class _Ending(NamedTuple):
 
 
 def learn_appearance(
-    runs: Sequence[Run], failures: Sequence[Run] = (), view: View | None = None, progress: Progress = silent
+    runs: Sequence[Run], failures: Sequence[Run] = (), objects: ObjectModel | None = None, progress: Progress = silent
 ) -> Learned:
     """Raises Indistinct if the camera cannot tell the skill's end from its start, and InputError without weights."""
     runs = sorted(runs, key=lambda run: [int(image.sum()) for image in _taken(run, 2)])  # their order must not matter
     size = working_size(_taken(runs[0], 2)[0])
-    view = view or learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)])
+    if objects:
+        view, followed = objects.perception.view, bool(objects.followed.any())
+    else:
+        view, followed = (
+            learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)]),
+            False,
+        )
     grid = grid_over(size)
     arm, frames = _look(view, grid, runs[:MAX_WHOLE], [*runs[MAX_WHOLE:], *failures], progress)
     left_out = unfinished({run: frames[run] for run in runs})
     good = {run: frames[run] for run in runs if run not in left_out}
-    ending = _learn_ending(good, bad := {run: frames[run][-1] for run in failures})
+    ending = _learn_ending(good, bad := {run: frames[run][-1] for run in failures}, followed)
     if odd := lone_ending(ending.successes):
         left_out[odd] = "it ends unlike all the others. If it did work, add it with `skill correct --success`"
         del good[odd]
-        ending = _learn_ending(good, bad)
+        ending = _learn_ending(good, bad, followed)
 
     ends = [good[run][-1] for run in ending.kept]
     keys, whole = start_keys(ends), [good[run] for run in runs[:MAX_WHOLE] if run in good]
@@ -88,7 +95,10 @@ def learn_appearance(
         )
     shares = [lacking(without(keys, i), end.first)[ANYWHERE].value for i, end in enumerate(ends) if len(ends) > 1]
     start = Step(keys, start_limit(shares), [thumbnail(end.first.image) for end in ends])
-    limits, pictures = ending.limits | stray_limits(_held_out_strays(whole)), [thumbnail(end.image) for end in ends]
+    limits, pictures = (
+        ending.limits | stray_limits(_held_out_strays(whole), followed),
+        [thumbnail(end.image) for end in ends],
+    )
     model = AppearanceModel(view, grid, arm, start, sub_goals, ending.goal, pictures, limits, returns)
     unseen_end = hidden and not any(step.arrival for step in sub_goals)
     return Learned(model, left_out, ending.successes, ending.failures, ending.idle, unseen_end)
@@ -111,7 +121,7 @@ def _frames(grid: PatchGrid, arm: Arm, images: list[Array], patches: list[Patche
     return [first, *(Frame(grid, arm, *pair, first) for pair in zip(images[1:], patches[1:]))]
 
 
-def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame]) -> _Ending:
+def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame], followed: bool) -> _Ending:
     """The goal, and its limits from each run judged by the others."""
     kept, wrong = _most_different({run: frames[-1] for run, frames in runs.items()}), _most_different(failures)
     ends, ways, bad = (
@@ -124,7 +134,7 @@ def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame]) -> _
     held = {run: other.read(end) for run, other, end in zip(kept, others, ends)}
     held |= {run: goal.read(frames[-1]) for run, frames in runs.items() if run not in kept}
     starts = [other.read(end.first) for other, end in zip(others or [goal], ends)]
-    limits = goal_limits(list(held.values()), starts)
+    limits = goal_limits(list(held.values()), starts, followed)
     untaught = {run: fit_goal(ends, ways, without(bad, i)).read(bad[i]) for i, run in enumerate(wrong)}
     findings = {run: weigh(readings, limits) for run, readings in untaught.items()}
     for readings in [*untaught.values(), *map(goal.read, failures.values())]:

@@ -24,7 +24,7 @@ from ..monitoring.constraints import (
 )
 from ..monitoring.deviations import Rules
 from ..monitoring.features import FeatureIndex, Kind
-from ..monitoring.object_model import Goal
+from ..monitoring.object_model import ObjectGoal
 
 
 class Trace(NamedTuple):
@@ -36,7 +36,7 @@ class Trace(NamedTuple):
     """The last keyframe, with each hidden object where it was last seen."""
 
 
-def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> Goal:
+def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> ObjectGoal:
     ends = np.array([trace.frames[-1] for trace in traces])
     mean, spread = moments(ends)
     changed = changed_objects(index, traces)
@@ -55,7 +55,7 @@ def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> Goal:
         Cover.OBJECT if near else Cover.ARM if arm else Cover.NOTHING for near, arm in zip(on_objects, by_arm | whole)
     ]
     goal = Constraint(mean, tolerances, binds.tolist(), sight_at_goal(index, ends), cover)
-    return Goal(anywhere_inside(index, goal, ends, changed), seen_to_get_there(index, traces))
+    return ObjectGoal(anywhere_inside(index, goal, ends, changed), seen_to_get_there(index, traces))
 
 
 def slack_at_goal(index: FeatureIndex, mean: Array, spread: Array, changed: Array, count: int) -> Array:

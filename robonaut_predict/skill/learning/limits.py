@@ -41,10 +41,15 @@ RULES = {
 """Fitted once, on public, drawn and simulated tasks together; docs/results.md has the figures with tasks held out."""
 COUNTABLE = 0.12
 """The amount of the result binds only if the demonstrations agree on it to this share, as for parts in plain view."""
+BESIDE_OBJECTS = 2
+"""Times its tolerance, for a sign that is about places, where named objects are followed and tell that better."""
 
 
-def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[str, Limit]:
-    """From held-out last and first frames. With one demonstration there are no such `ends`."""
+def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings], followed: bool) -> dict[str, Limit]:
+    """From held-out last and first frames. With one demonstration there are no such `ends`.
+
+    If named objects are `followed`, their judge knows better where they may lie, such as anywhere in a box.
+    """
     values = {sign: np.array([end[sign].value for end in ends] or [rule.prior]) for sign, rule in RULES.items()}
     usual = {sign: float(np.median(own)) for sign, own in values.items()}
     gaps = {sign: max(float(np.median([start[sign].value for start in starts])) - usual[sign], 0) for sign in RULES}
@@ -52,7 +57,7 @@ def goal_limits(ends: Sequence[Readings], starts: Sequence[Readings]) -> dict[st
     for sign, rule in RULES.items():
         spread = float(np.abs(values[sign] - usual[sign]).mean())
         tolerance = rule.floor + rule.usual * abs(usual[sign]) + rule.spread * spread + rule.gap * gaps[rule.gap_of]
-        limits[sign] = Limit(usual[sign], tolerance)
+        limits[sign] = Limit(usual[sign], tolerance * (BESIDE_OBJECTS if followed and sign == Sign.MISPLACED else 1))
     if len(ends) < 3 or np.abs(values[Sign.TOO_LITTLE]).max() > COUNTABLE:
         limits[Sign.TOO_LITTLE] = Limit(0.5, 1.0)  # it then counts for little, unless a failure tightens it
     return limits
@@ -71,10 +76,16 @@ def tightened(limits: dict[str, Limit], ends: Sequence[Readings], failure: dict[
     return limits | {sign: Limit(old.usual, float(np.clip(between - old.usual, old.tolerance / 3, old.tolerance)))}
 
 
-def stray_limits(frames: Sequence[Readings]) -> dict[str, Limit]:
-    """From every frame of the held-out demonstrations. A false warning stops the arm, so their highest is the base."""
+def stray_limits(frames: Sequence[Readings], followed: bool) -> dict[str, Limit]:
+    """From every frame of the held-out demonstrations. A false warning stops the arm, so their highest is the base.
+
+    If named objects are `followed`, their drops are seen anyway, and only a plain one of something else counts here.
+    """
     highest = {sign: max([0.0, *(own[sign].value for own in frames)]) for sign in (Sign.DROPPED, Sign.OUT_OF_PLACE)}
-    return {sign: Limit(value, 0.04 + 0.5 * value) for sign, value in highest.items()}
+    return {
+        sign: Limit(value, (0.04 + 0.5 * value) * (BESIDE_OBJECTS if followed else 1))
+        for sign, value in highest.items()
+    }
 
 
 def start_limit(shares: Sequence[float]) -> Limit:

@@ -29,7 +29,7 @@ def learn_monitor(
     if not by_appearance(scene, failures):
         return Skill("", objects, notes=notes), left_out
     good = [run for run in runs if run not in left_out]
-    learned = learn_appearance(good, failures, objects.perception.view if objects else None, progress)
+    learned = learn_appearance(good, failures, objects, progress)
     if scene and learned.left_out:
         skill, more = learn_monitor([run for run in good if run not in learned.left_out], scene, failures, progress)
         return skill, left_out | learned.left_out | more

@@ -15,14 +15,16 @@ import numpy as np
 from ...core.types import Array
 from ..monitoring.constraints import Constraint, Cover, Sight, moments
 from ..monitoring.features import FeatureIndex, Kind
-from ..monitoring.object_model import Goal, ObjectModel, Role
+from ..monitoring.object_model import ObjectGoal, ObjectModel, Role
 from ..monitoring.sequence import SequenceTest
 from .goals import Trace, in_one_piece
 
-STEADY, EXACT = 0.15, 0.03
+STEADY, SHARP, EXACT = 0.15, 0.05, 0.03
 """Standard deviations of an object's size, as shares of it."""
 MOSTLY_COVERED = 0.75
 """An object's size at the end, as a share of its whole size."""
+SLIVER = 0.35
+"""The same, for a piece so small that the tracker may find it or not."""
 
 
 class Trust(IntEnum):
@@ -55,7 +57,7 @@ def trust_in(index: FeatureIndex, traces: Sequence[Trace]) -> Array:
     # Covering an object moves its centre too. One that stays is often covered by another, which is easily taken for it.
     moved = index.travelled(last_seen).min(0) > 0.25 + np.fmax(1 - mean[index.is_size, 0] / index.sizes, 0)
     placed = np.where(moved, (spread[1] < STEADY) & (shows | hidden[:, 1].all(0)), (spread[1] < EXACT) & shows)
-    exact = placed & (spread.max(0) < EXACT)
+    exact = placed & (spread[1] < SHARP)
     alone = in_one_piece(index, np.nan_to_num(np.concatenate([trace.frames for trace in traces])))
     return np.select(
         [spread[0] >= STEADY, exact & alone, exact, placed, agreed, ~moved & ~shows],
@@ -99,44 +101,50 @@ def trusting(model: ObjectModel, trust: Array, warned: Array | bool = False) -> 
         start=_of(index, model.start, np.zeros_like(on_the_way), trust),
         goals=[_goal(index, goal, trust) for goal in model.goals],
         order=[pair for pair in model.order if (trust[list(pair)] >= Trust.PLACE).all()],
-        rules=replace(model.rules, may_start_in_goal=True),
+        rules=replace(model.rules, may_start_in_goal=True, signs_add=True),
     )
 
 
-def _goal(index: FeatureIndex, goal: Goal, trust: Array) -> Goal:
+def _goal(index: FeatureIndex, goal: ObjectGoal, trust: Array) -> ObjectGoal:
     placed, rough = trust >= Trust.PLACE, trust == Trust.ROUGH_PLACE
     roughly = _positions(index, placed | rough, trust) & index.about(rough)
     needed = np.where(index.of(Kind.SPILLED), Trust.SPILLS, Trust.OUTLINE)
-    details = ~index.is_position & ~(index.measures & (trust[:, None] < needed)).any(0)
-    end = _of(index, goal.constraint, placed, trust, roughly | details)
+    # A part may lie any way up in its container, and against a wall, where it is lost or seems to be held.
+    nested = [index.features[i].objects for i in np.flatnonzero(index.of(Kind.OVERHANG) & goal.constraint.binds)]
+    unsure = (trust[:, None] < needed) | np.isin(np.arange(len(trust)), nested)[:, None]
+    end = _of(index, goal.constraint, placed, trust, roughly | ~(index.is_position | (index.measures & unsure).any(0)))
+    inside = [i for i, _ in nested if end.sight[i] == Sight.SEEN]
+    end = replace(end, sight=[Sight.EITHER if i in inside else sight for i, sight in enumerate(end.sight)])
     end = _still_covered(index, end, rough | (trust == Trust.COVERED))
     stayed = rough & (index.travelled(goal.last_seen.mean) < 0.5)  # and so had nowhere to get to
     last_seen = _of(index, goal.last_seen, placed, trust, roughly & ~index.about(stayed))
-    return Goal(_widened(index, end, rough), _widened(index, last_seen, rough))
+    return ObjectGoal(_widened(index, end, rough), _widened(index, last_seen, rough))
 
 
 def _widened(index: FeatureIndex, constraint: Constraint, rough: Array) -> Constraint:
-    """The centre of an object that shows only in part may be off by half its size, and its spread is less sure.
+    """The centre of an object that shows only in part may be off by its size, and its spread is less sure.
 
     A container's outline is the one around its pieces, so what lies in it gains nothing from that.
     """
     inner = [kind == Kind.OVERHANG and rough[objects[0]] for kind, objects in index.features]
     wider = (index.is_position & index.about(rough)) | inner
-    tolerance = np.where(wider, 1.5 * constraint.tolerance + index.scale / 2, constraint.tolerance)
+    tolerance = np.where(wider, 1.5 * constraint.tolerance + index.scale, constraint.tolerance)
     return replace(constraint, tolerance=tolerance)
 
 
 def _still_covered(index: FeatureIndex, goal: Constraint, objects: Array) -> Constraint:
     """What the demonstrations left mostly covered may show by any part, but not by much more than they showed.
 
-    Unless they all showed a good part, and about the same, it must be uncovered by five sixths to count as wrong.
+    Unless it is large and they all showed about the same, it must be uncovered by five sixths to count as wrong.
     """
     mean, tolerance, binds, cover = goal.mean.copy(), goal.tolerance.copy(), list(goal.binds), list(goal.cover)
     for i, row in enumerate(np.flatnonzero(index.is_size)):
         shown = np.nan_to_num(mean[row, 0])
         if objects[i] and shown < MOSTLY_COVERED * index.sizes[i] and (cover[i] == Cover.OBJECT or not shown):
-            steady = shown > 0.3 * index.sizes[i] and tolerance[row] < STEADY * index.sizes[i]
-            limit = max(shown + 1.5 * tolerance[row], 0 if steady else (shown + 5 * index.sizes[i]) / 6)
+            if tolerance[row] < STEADY * index.sizes[i]:
+                limit = max(shown, SLIVER * index.sizes[i]) + tolerance[row]
+            else:
+                limit = max(shown + 1.5 * tolerance[row], (shown + 5 * index.sizes[i]) / 6)
             mean[row], tolerance[row], binds[row], cover[i] = 0, limit, True, Cover.NOTHING
     return replace(goal, mean=mean, tolerance=tolerance, binds=binds, cover=cover)
 

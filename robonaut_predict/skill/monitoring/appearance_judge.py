@@ -20,6 +20,7 @@ PLAINLY_WRONG = 3.0
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels at the working size."""
 _STRAY = "something that the skill moves lies {}, where no demonstration left it"
+_COVERED = "something that no demonstration showed, such as a hand, reaches into the picture and hides the scene"
 _WORDS = {
     Sign.LEFT_OVER: "the scene {} still looks as it does before the skill is done",
     Sign.MISSING: "what the demonstrations ended with, {}, is missing",
@@ -108,6 +109,8 @@ class AppearanceJudge:
         deviation, why = max([ending.deviation, *missed]), self._explain(ending, self._last)
         if stopped:
             return Verdict(Outcome.UNKNOWN, f"the run was stopped after keyframe {last}", last, deviation)
+        if self.covered:
+            return Verdict(Outcome.UNKNOWN, f"keyframe {last}, the last: {_COVERED}", last, deviation)
         if not self.model.returns and ending.deviation <= 1 and self._last.change <= self.model.goal.least_change:
             self._explain(ending, self._last, wrong=True)
             deviation, why = PLAINLY_WRONG, "the scene is as it was at the first keyframe"
@@ -116,6 +119,18 @@ class AppearanceJudge:
         if deviation > 1:
             return Verdict(Outcome.FAILURE, f"goal not reached at keyframe {last}: {why}", last, deviation)
         return Verdict(Outcome.SUCCESS, f"all {last} keyframes fit, and the goal was reached", 0, deviation)
+
+    @property
+    def covered(self) -> bool:
+        """Whether the latest keyframe misses the goal only where something has reached into the picture. One image
+        cannot tell a passing hand from a spill, nor say what is under it."""
+        assert self._last
+        model, intruder = self.model, self._last.grid.grown(self.model.goal.intruder(self._last))
+        if not intruder.any():
+            return False
+        readings = model.goal.read(self._last)
+        clear = {sign: own for sign, own in readings.items() if own.where[intruder].sum() <= own.where.sum() / 2}
+        return weigh(readings, model.limits).deviation > 1 and (not clear or weigh(clear, model.limits).deviation <= 1)
 
     @property
     def _passed(self) -> list[bool]:

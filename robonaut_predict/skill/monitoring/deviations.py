@@ -33,6 +33,9 @@ class Rules:
     """For so many keyframes in a row, a passing hand may hide an object or make it seem to have moved."""
     may_start_in_goal: bool = False
     """True if another judge sees to it that a run does something."""
+    signs_add: bool = False
+    """At the goal, an object's deviations of place, size and outline add up, as the sides of a right triangle do. A lid
+    that is ajar is a little off in each."""
 
 
 class Miss(NamedTuple):

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ...core.types import Array, TextEnum
-from ...perception.appearance.arm import Arm
+from ...perception.appearance.arm import Arm, at_edge
 from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches, PatchGrid, distances, nearest
 
 ALIKE = 0.3
 """Patches that are farther apart than this do not show the same thing."""
+MIN_INTRUDER = 0.02
+"""The share of the image that a hand and its forearm cover, at the least."""
 
 
 class Sign(TextEnum):
@@ -182,6 +185,14 @@ class Goal:
         """For each patch that the run has changed, how much more it looks like an end than like a start."""
         like_end = (last.to(self.starts) - last.to(self.ends))[ANYWHERE]
         return (like_end - 0.03).clip(0) * (last.changed & ~last.arm)
+
+    def intruder(self, last: Frame) -> Array:
+        """The patches of something large that reaches in from the image's edge, and that no demonstration showed."""
+        unlike = last.to([*self.ends, self.arm, last.first.patches])[ANYWHERE]
+        strange = (last.changed & (unlike > ALIKE)).reshape(last.grid.shape)
+        labels = cv2.connectedComponents(strange.astype(np.uint8))[1]
+        large = np.bincount(labels.ravel()) > MIN_INTRUDER * labels.size
+        return (strange & large[labels] & np.isin(labels, at_edge(labels))).ravel()
 
     def _too_little(self, last: Frame) -> Reading:
         """The share of the result that is not there. Two parts show every look that three do, so it takes counting."""

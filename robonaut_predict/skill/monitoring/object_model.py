@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.types import Array, ArrayWithNaN, TextEnum
 from ...perception.interface import Perception
-from .constraints import Constraint
+from .constraints import Constraint, Sight
 from .deviations import Rules, Ways
 from .features import FeatureIndex
 
@@ -33,7 +33,7 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
+class ObjectGoal:
     """One valid ending, from the last keyframes of the demonstrations that ended so."""
 
     constraint: Constraint
@@ -48,7 +48,7 @@ class ObjectModel:
     transitions: Array
     start: Constraint
     """The initial conditions, from the first keyframes alone."""
-    goals: list[Goal]
+    goals: list[ObjectGoal]
     order: list[tuple[int, ...]]
     """Pairs of objects, of which every demonstration moved the first one first."""
     rules: Rules = field(default_factory=Rules)
@@ -72,3 +72,10 @@ class ObjectModel:
         """For each object, whether some state has it over half its size from its start, or it may end hidden."""
         constraints = [state.constraint for state in self.states] + [goal.constraint for goal in self.goals]
         return ~(self.index.travelled(np.array([c.mean for c in constraints])).max(0) <= 0.5)
+
+    @cached_property
+    def followed(self) -> Array:
+        """For each object, whether the skill moves it, and it must be seen to get to its place."""
+        return self.moved & [
+            all(sight == Sight.SEEN for sight in own) for own in zip(*(g.last_seen.sight for g in self.goals))
+        ]

@@ -57,6 +57,10 @@ class Observer:
         """Whether most around a sighting is as it was. That rules out a grey arm, which `in_detail` takes for shade."""
         return outlines.touched(self._image, seen.outline, seen.size, self._tables, [], outlines.FLICKER) < 0.4
 
+    def bared(self, i: int) -> float:
+        """The share of an object's first place that now shows the table."""
+        return outlines.bared(self._image, self._tables[0], self.firsts[i].outline, self.firsts[i].size)
+
     def last_seen(self) -> Array:
         """The features with each hidden object where it was last seen."""
         return self._index.describe([self._lasts.get(i) for i in range(len(self._index.names))], self.firsts)

@@ -14,6 +14,8 @@ RING = 0.35
 SHADE = (0.45, 1.12)
 """A shadow or a flicker multiplies a pixel by so much, and all its channels alike."""
 FLICKER = (0.9, 1.1)
+SAME_TINT = 1.07
+"""The largest ratio between the channels' gains in a shadow."""
 DARK = 24
 """Grey levels that are added before pixels are divided, so that dark noise is not amplified."""
 CREASE = 0.2
@@ -66,6 +68,17 @@ def touched(
         least, most = gains.min(2), gains.max(2)
         foreign = foreign & ((least < shade[0]) | (most > shade[1]) | (most > 1.3 * least))
     return float(foreign.sum() / max(ring.sum(), 1))
+
+
+def bared(image: Array, first: Array, outline: Array, size: float) -> float:
+    """The share of an outline that has changed since the `first` image, to the colour that lay around it then."""
+    window, (inside,) = _window(image, outline, round(RING * size) + 2, [outline])
+    now, before = (cv2.blur(picture[window], (3, 3)) + np.float32(DARK / 4) for picture in (image, first))
+    if inside.all():
+        return 0.0
+    gains, change = now[inside > 0] / np.median(before[inside == 0], 0), (now / before)[inside > 0]
+    table = (gains.min(1) > SHADE[0]) & (gains.max(1) < np.minimum(SHADE[1], SAME_TINT * gains.min(1)))
+    return float((table & (change.max(1) > SAME_TINT * np.minimum(change.min(1), 1))).mean())
 
 
 def _window(

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.types import Array
 from .constraints import Constraint, Cover
 from .features import Feature, FeatureIndex, Kind
-from .object_model import Goal, ObjectModel, Role
+from .object_model import ObjectGoal, ObjectModel, Role
 
 MAX_SIZE_RATIO = 1.3
 """Tolerances are in the taught object's size, and carry over only to one of about that size."""
@@ -32,7 +32,7 @@ def retargeted(model: ObjectModel, taught: str, target: str) -> ObjectModel | No
         return None
     if any(goal.constraint.cover[j] == Cover.OBJECT for goal in model.goals):  # it was put on the target, or in it
         return None
-    goals = [Goal(swap.of(goal.constraint), swap.of(goal.last_seen)) for goal in model.goals]
+    goals = [ObjectGoal(swap.of(goal.constraint), swap.of(goal.last_seen)) for goal in model.goals]
     for goal in goals:
         held = [np.array(c.binds) & ~np.isnan(c.mean[:, 0]) for c in (goal.constraint, goal.last_seen)]
         hidden = np.isnan(goal.constraint.mean[index.is_size, 0])

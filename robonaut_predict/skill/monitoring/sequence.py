@@ -127,9 +127,22 @@ def nearest_goal(model: ObjectModel, end: Array, last_seen: Array) -> tuple[int,
     found = []
     for i in range(len(model.goals)):
         shown, vanished = misses.worst(i), before.worst(i, hidden)
+        if model.rules.signs_add and (total := _added_up(model, i, misses)).deviation > shown.deviation:
+            shown = total
         if shown.deviation > 1 or shown.deviation >= vanished.deviation:
             found.append((max(shown.deviation, vanished.deviation), i, shown, end, "ended"))
         else:
             found.append((vanished.deviation, i, vanished, last_seen, "was last seen"))
     _, i, miss, frame, verb = min(found, key=lambda item: item[0])
     return i, miss, explain(index, miss, frame, verb) if miss.deviation > 1 else ""
+
+
+def _added_up(model: ObjectModel, goal: int, misses: Misses) -> Miss:
+    """The worst of the objects whose outline binds, by its place, its size and its outline together."""
+    index = model.index
+    own = misses.deviations[goal] * index.measures
+    totals = np.linalg.norm(
+        [(own * kind).max(1) for kind in (index.is_position, index.is_size, index.is_outline)], 2, 0
+    )
+    totals *= index.measures @ (index.is_outline & model.goals[goal].constraint.binds)
+    return misses.worst(goal, index.measures[totals.argmax()])._replace(deviation=float(totals.max()))
