@@ -187,7 +187,7 @@ def test_a_part_is_not_dropped_where_the_demonstrations_set_it_down():
 
     model = learn(hues([block(START)], {"part": START}), list(map(run, STARTS)))[0]
     untrusted = trusting(model, np.array([Trust.PLACE]), warned=True)
-    for objects, (at, dropped) in product((model, untrusted), ((SPARE, False), (OTHER_BOWL, True))):
+    for objects, (at, dropped) in product((model, untrusted), ((SPARE, False), ((40, 40), True))):
         (monitor := Monitor(Skill("", objects))).add(draw([block(START)]))
         assert any(monitor.watch(0.2 * i, draw([block(at)])) for i in range(2)) == dropped
 

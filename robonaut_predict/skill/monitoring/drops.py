@@ -11,7 +11,7 @@ import numpy as np
 from ...core.types import Array
 from ...perception.interface import Sighting
 from ...perception.rest import MIN_CHANGE
-from .constraints import slack
+from .constraints import ON_THE_WAY, SIGMAS, Constraint, slack
 from .deviations import Ways
 from .features import FeatureIndex, Kind
 from .object_model import ObjectModel
@@ -73,7 +73,7 @@ class DropWatch:
                 fell_back = model.index.travelled(frame)[i] < AT_START and (
                     observer.lies_on_the_table(seen) or _arm_goes_on(last.image, image, seen)
                 )
-                if fell_back and _alone(model.index, frame)[i] and not _was_left_there(model, i, frame):
+                if fell_back and _alone(model.index, frame)[i] and not _was_left_there(model, i, frame, 0):
                     return f"{model.index.names[i]} was moved, and lies at its start again"
                 if reason := _astray(model, observer, frame, i):
                     return reason
@@ -103,7 +103,7 @@ def _astray(model: ObjectModel, observer: Observer, frame: Array, i: int) -> str
     if not (seen and _never_mistaken(model)[i] and abs(seen.size / index.sizes[i] - 1) < 0.2):
         return ""
     away = index.travelled(frame)[i] > AT_START and _alone(index, frame)[i] and observer.lies_on_the_table(seen)
-    if not away or _was_left_there(model, i, frame):
+    if not away or _was_left_there(model, i, frame, 1):
         return ""
     travel = np.linalg.norm(seen.place - observer.firsts[i].place)
     return f"{index.names[i]} lies {travel:.0f} px from its start, where no demonstration left it"
@@ -121,15 +121,26 @@ def _alone(index: FeatureIndex, frame: Array) -> Array:
     return ~(frame[touches, 0] > slack(index)[touches] / 2)
 
 
-def _was_left_there(model: ObjectModel, i: int, frame: Array) -> bool:
-    """Whether an object is near a goal, or a state on the way in which it lay by itself, away from its start."""
+def _was_left_there(model: ObjectModel, i: int, frame: Array, sigmas: float) -> bool:
+    """Whether an object is near a goal, or a state on the way in which it lay by itself, away from its start.
+
+    A state may hold keyframes with the gripper and without. Those count that are `sigmas` less touched than its mean.
+    """
     index = model.index
     own = index.measures[i] & index.of(Kind.PLACE, Kind.TRAVEL, Kind.OVERHANG)
     rests = [  # also those that the object is not trusted to bind in
         way if (own & way.binds).any() else replace(way, binds=(own & index.is_position).tolist())
         for way in (state.constraint for state in model.states[1:-1])
-        if _alone(index, way.mean)[i] and index.travelled(way.mean)[i] > 0.5
+        if _alone(index, way.mean - sigmas * _spread(index, way)[:, None])[i] and index.travelled(way.mean)[i] > 0.5
     ]
     ends = [goal.last_seen if np.isnan(goal.constraint.mean[own, 0]).all() else goal.constraint for goal in model.goals]
     deviations = Ways(index, model.rules, ends + rests).misses(frame).deviations[:, own].max(1)
     return bool((deviations <= [CLEARLY_OFF] * len(ends) + [1] * len(rests)).any())
+
+
+def _spread(index: FeatureIndex, state: Constraint) -> Array:
+    """The standard deviation of what touched each object, from its tolerance. 0 for other features, and if unknown."""
+    touches, spread = index.of(Kind.TOUCHED) & np.isfinite(state.tolerance), np.zeros(len(state.tolerance))
+    variance = state.tolerance[touches] ** 2 - (ON_THE_WAY * slack(index)[touches]) ** 2
+    spread[touches] = np.sqrt(variance.clip(0)) / SIGMAS
+    return spread
