@@ -14,16 +14,16 @@ from ..core.gripper import JOINT_RANGE, given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
-from ..intent.data.extraction import Recording
+from ..intent.data.recordings import Recording
 from ..perception.feed import MAX_AGE, CameraFeed, Request
 from ..perception.images import fit, working_size
 from ..skill.footage.episodes import Conditions, find_episodes
 from ..skill.footage.frames import Frame, Sampler
 from ..skill.matching import RunTimeline, pose_row
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
-from .bags import KEYFRAME_EVENT, Bag
+from .bags import Bag
 from .images import COMPRESSED_IMAGE, IMAGE, from_message
-from .messages import header_stamp, seconds_of
+from .messages import KEYFRAME_EVENT, header_stamp, seconds_of
 from .playback import has_poses, read_recording
 from .run_names import parse_span, part_name
 from .track_runs import checked_for_motion, trajectory_run
