@@ -66,6 +66,12 @@ def test_a_pause_of_ten_seconds_keeps_the_belief_and_the_alarm():
     assert shift.predictor.alarm == "left" and shift.predictor.belief[0] > 0.7
 
 
+def test_an_alarm_falls_when_the_hand_gives_up():
+    drive = Drive(4).go("left", share=0.8).go("home")
+    events = run(drive.rest(20).track(), PICKS[:2])
+    assert [event.event for event in events] == ["alarm", "retract"] and events[1].time < drive.now - 21
+
+
 def test_one_axis_at_a_time():
     drive = Drive()
     for goal in ((0.55, 0, 0.35), (0.55, -0.22, 0.35), PLACES["right"]):

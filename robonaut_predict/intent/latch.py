@@ -9,6 +9,9 @@ import numpy as np
 from ..core.types import Array
 from .task import Task
 
+DOUBT = 3.0
+"""Log odds under the threshold at which a hand that backs off loses its alarm."""
+
 
 def approached(task: Task, separation: Array, farthest: Array | float = 0.0) -> tuple[Array, Array]:
     """Whether the hand has come toward each target from outside it, and the farthest it has been.
@@ -22,8 +25,8 @@ def approached(task: Task, separation: Array, farthest: Array | float = 0.0) -> 
 
 
 class Latch:
-    """At most one alarm stands. It falls when its evidence has gone and the hand is not at the target, or
-    when another target is due. The same target alarms again only after a new approach.
+    """At most one alarm stands. It falls when its evidence has gone and the hand is not at the target, when the hand
+    backs off, or when another target is due. The same target alarms again only after a new approach.
 
     Whatever the threshold, an alarm is due once the hand has stayed at one target, and near no other.
     """
@@ -31,6 +34,8 @@ class Latch:
     def __init__(self, targets: int) -> None:
         self.active: int | None = None
         self.farthest: Array = np.zeros(targets)
+        self._nearest = np.inf
+        """That the hand has come to the target whose alarm stands."""
         self.allowed: Array | bool = True
         """(K,) the targets that may have an alarm."""
         self.stayed: Array = np.zeros(targets)
@@ -48,13 +53,19 @@ class Latch:
             change = due.any(1)
             if (active := self.active) is not None:
                 kept = holds[start:, active] | (separation[start:, active] < task.radius)
+                nearest = np.minimum(np.minimum.accumulate(separation[start:, active]), self._nearest)
+                if task.back_off:
+                    kept &= (separation[start:, active] < nearest + task.back_off * task.length) | (
+                        margin[start:, active] > -DOUBT
+                    )
+                self._nearest = nearest[-1]
                 kept &= np.broadcast_to(self.allowed, len(self.farthest))[active]
                 change = np.where(change, ~due[:, active], ~kept)
             row = int(change.argmax())
             if not change[row]:
                 self.farthest = farthest[-1]
                 return
-            self.farthest, self.active = farthest[row], None
+            self.farthest, self.active, self._nearest = farthest[row], None, np.inf
             if active is not None:
                 self.farthest[active] = separation[start + row, active]
                 yield start + row, active, False
@@ -64,6 +75,7 @@ class Latch:
             start += row + 1
 
     def retarget(self, old: list[int | None]) -> None:
+        self._nearest = np.inf
         self.active = old.index(self.active) if self.active is not None and self.active in old else None
         self.farthest, self.stayed = (
             np.array([0.0 if i is None else values[i] for i in old]) for values in (self.farthest, self.stayed)

@@ -42,6 +42,8 @@ class Task:
     """A gripper that closes within this share of `length` of a target, or within two radii, holds it."""
     stay: float = 0.0
     """Reach durations at one target after which its alarm comes, whatever its score. Zero for never."""
+    back_off: float = 0.0
+    """Reach lengths by which the hand may back off before a doubtful alarm is retracted. Zero for any."""
     measured: bool = True
     """Whether recordings gave its scales. If not, `length` and `radius` come from the targets."""
 
@@ -72,7 +74,17 @@ class Task:
 
 
 UNMEASURED = Task(
-    0.3, 1.5, 1.5 / STEPS_PER_REACH, 0.05, False, {}, geometry.IDENTITY, grasp_share=0.4, stay=1.0, measured=False
+    0.3,
+    1.5,
+    1.5 / STEPS_PER_REACH,
+    0.05,
+    False,
+    {},
+    geometry.IDENTITY,
+    grasp_share=0.4,
+    stay=1.0,
+    back_off=0.5,
+    measured=False,
 )
 
 

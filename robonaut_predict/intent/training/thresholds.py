@@ -21,6 +21,8 @@ SHIPPED_WEIGHT = 20
 """How many reaches the shipped model's threshold counts for."""
 MAX_MISSED, MAX_OVERSPEND = 0.05, 4
 _SURE = 100.0
+ENOUGH_REACHES = 60
+"""Fewer have probably not shown the odd ones, so the threshold gains up to 1."""
 LOWEST_ODDS = 0.2
 """However clean the data, an alarm needs odds of this over the false-alarm rate: 20 to 1 for 1 %."""
 
@@ -95,4 +97,5 @@ def filter_threshold(episodes: Sequence[Episode], scores: Sequence[Array], rate:
     useful = np.clip(
         np.quantile(right or [threshold], MAX_MISSED), threshold - slope * np.log(MAX_OVERSPEND), threshold
     )
-    return Tail(max(float(useful), float(np.log(LOWEST_ODDS / rate)), 0.0), slope)
+    margin = max(1 - reaches / ENOUGH_REACHES, 0)
+    return Tail(max(float(useful), float(np.log(LOWEST_ODDS / rate)), 0.0) + margin, slope)

@@ -31,8 +31,8 @@ from .thresholds import filter_threshold, threshold_for, wrong_peak
 MIN_REACHES = 4
 CONFIDENCE_THRESHOLD = 0.8
 """T_c of the Viterbi rule. Only its product with C_s matters, so training fixes it and sets C_s."""
-STAY = 0.4
-"""`Task.stay` of a trained filter."""
+STAY, BACK_OFF = 0.4, 0.3
+"""`Task.stay` and `Task.back_off` of a trained filter."""
 
 
 def train_intent(data: ReachData, options: TrainOptions | None = None, progress: Progress = silent) -> IntentModel:
@@ -76,7 +76,11 @@ def train(
 def _train_filter(
     model: IntentModel, trials: Sequence[Trial], options: TrainOptions, progress: Progress
 ) -> IntentModel:
-    shipped, rng, task = default_model(), np.random.default_rng(options.seed), replace(model.task, stay=STAY)
+    shipped, rng, task = (
+        default_model(),
+        np.random.default_rng(options.seed),
+        replace(model.task, stay=STAY, back_off=BACK_OFF),
+    )
     assert shipped.filter
     maker, (groups, split_by) = EpisodeMaker(task, trials), folds(trials)
     seen = [sighting(t.track.gaze, t.track.poses[-1]) for t in trials if t.is_reach and t.track.gaze is not None]

@@ -18,7 +18,14 @@ def intent_model_to_2(document: dict[str, Any]) -> None:
         gripper_change=0.05, firm_closing=0.05, sure_distance=100, false_alarm_rate=0.01, threshold_slope=1
     )
     document["task"] |= as_text(
-        lever=0.25, approach_share=0.08, min_approach=0.012, max_speed=20, grasp_share=0.25, stay=0, measured=True
+        lever=0.25,
+        approach_share=0.08,
+        min_approach=0.012,
+        max_speed=20,
+        grasp_share=0.25,
+        stay=0,
+        back_off=0,
+        measured=True,
     )
     if "paper" in document:
         document["paper"]["restart"] = "1e-4"
