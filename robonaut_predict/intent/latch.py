@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.types import Array
+from .methods.interface import carried_over
 from .task import Task
 
 DOUBT = 3.0
@@ -77,9 +78,7 @@ class Latch:
     def retarget(self, old: list[int | None]) -> None:
         self._nearest = np.inf
         self.active = old.index(self.active) if self.active is not None and self.active in old else None
-        self.farthest, self.stayed = (
-            np.array([0.0 if i is None else values[i] for i in old]) for values in (self.farthest, self.stayed)
-        )
+        self.farthest, self.stayed = carried_over(self.farthest, old), carried_over(self.stayed, old)
 
     def _with_stays(self, task: Task, margin: Array, separation: Array) -> Array:
         if not (task.stay and (at := separation < task.radius).any()):

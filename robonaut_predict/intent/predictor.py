@@ -15,6 +15,7 @@ from ..core.targets import Target
 from ..core.types import Array, TextEnum
 from .latch import Latch
 from .methods.filter import FilterRecall
+from .methods.interface import carried_over
 from .model import IntentModel
 from .options import PredictOptions
 from .resampling import Resampled, Resampler
@@ -178,7 +179,7 @@ class Predictor:
         if set(old) <= {None} or not self._recall.retarget(old):
             self._restart()
             return events
-        self.belief = np.array([0.0 if i is None else self.belief[i] for i in old])
+        self.belief = carried_over(self.belief, old)
         self._latch.retarget(old)
         self._update_recall()
         return events

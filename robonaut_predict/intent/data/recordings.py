@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +34,7 @@ class Recording:
     driven: Array = field(default_factory=lambda: np.empty((0, 2)))
     """(N, 2) the start and end of each time that the executor drove."""
 
-    @property
+    @cached_property
     def has_gripper(self) -> bool:
         """Whether it has one that moves."""
         return self.track.gripper is not None and bool(closed_flags(self.track.gripper).any())

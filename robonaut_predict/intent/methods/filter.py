@@ -11,7 +11,7 @@ from ...core.types import Array
 from ...hmm.recursions import switching_filter
 from ..task import Task
 from .cues import describe
-from .interface import Evidence
+from .interface import Evidence, carried_over
 from .memory import CueConstants, Memory
 from .scorer import Scorer, affine
 
@@ -78,7 +78,7 @@ class FilterRecall:
     def retarget(self, old: list[int | None]) -> bool:
         self._memory.retarget(old)
         if self._belief is not None:
-            kept = np.array([0.0 if i is None else self._belief[i] for i in old])
+            kept = carried_over(self._belief, old)
             self._belief = np.append(kept, max(1 - kept.sum(), 0))
         return True
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ...core.types import Array
 from ..task import Task
 
@@ -35,3 +37,8 @@ class Method(Protocol):
     def start(self, recall: str) -> Recall: ...
     def usable_targets(self, labels: list[str]) -> list[str]:
         """Those of the present targets that it can predict, in the order that it takes them."""
+
+
+def carried_over(values: Array, old: list[int | None]) -> Array:
+    """Each target's row of `values`, in the order of `Recall.retarget`. A new target's is zero."""
+    return np.array([np.zeros(values.shape[1:]) if i is None else values[i] for i in old])

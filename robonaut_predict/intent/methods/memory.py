@@ -15,6 +15,7 @@ import numpy as np
 from ...core import geometry
 from ...core.types import Array
 from ..task import Task
+from .interface import carried_over
 
 SMOOTHING = 6
 """Steps over which velocity is measured: about one period of tremor."""
@@ -89,8 +90,8 @@ class Memory:
     def retarget(self, old: list[int | None]) -> None:
         """The targets are now those with these earlier indices. The reach for a new one, None, starts here."""
         if isinstance(self._progress, np.ndarray) and isinstance(self._since_start, np.ndarray):
-            self._progress = np.array([0.0 if i is None else self._progress[i] for i in old])
-            self._since_start = np.array([np.zeros(3) if i is None else self._since_start[i] for i in old])
+            self._progress = carried_over(self._progress, old)
+            self._since_start = carried_over(self._since_start, old)
 
     def advance(self, task: Task, poses: Array, grasps: Array, gaze: Array | None = None) -> Recollection:
         """Takes (T, ..., 7) poses, (..., K, 7) grasps, and (T, ..., 6) eyes and directions, which may be NaN."""
