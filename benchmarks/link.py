@@ -22,7 +22,7 @@ from robonaut_predict.intent.options import TrainOptions
 from robonaut_predict.intent.training.train import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.io.tracks import targets_csv
+from robonaut_predict.io.targets import targets_csv
 from robonaut_predict.sim.operator import simulate_reaches
 from robonaut_predict.sim.scene import SCENES
 from robonaut_predict.sim.tabletop import HOME, Tabletop

@@ -11,7 +11,7 @@ from robonaut_predict.msg import ControlState, IntentAlarm
 from robonaut_predict.srv import Confirm
 
 from robonaut_predict.core import geometry
-from robonaut_predict.io.tracks import read_targets
+from robonaut_predict.io.targets import read_targets
 from robonaut_predict.nodes.support import conversions, qos
 from robonaut_predict.nodes.support.client import ros
 from robonaut_predict.sim.scene import WORKSPACE

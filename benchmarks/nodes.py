@@ -27,7 +27,7 @@ from robonaut_predict.intent.training.train import train
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.messages import header_stamp
 from robonaut_predict.io.skill_model import save_skill
-from robonaut_predict.io.tracks import targets_csv
+from robonaut_predict.io.targets import targets_csv
 from robonaut_predict.nodes.support import conversions, qos
 from robonaut_predict.nodes.support.client import ros
 from robonaut_predict.nodes.support.inbox import Inbox

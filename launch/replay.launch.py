@@ -8,7 +8,7 @@ from pathlib import Path
 from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
 from launch.event_handlers import OnProcessIO
 
-from robonaut_predict.nodes.support.launching import HAND, describe, isolate, node, rviz
+from robonaut_predict.nodes.support.launching import HAND, describe, isolate, node, remapped, rviz
 
 INPUTS = ("ee_pose", "image", "gripper", "gaze", "targets", "target_states", "keyframe_events", "/tf", "/tf_static")
 
@@ -22,7 +22,7 @@ def build(values):
         if values[given]
     ]
     prefix = "/" + values["namespace"].strip("/")
-    topics = [str(Path(prefix, name if name == "targets" else values.get(name) or name)) for name in INPUTS]
+    topics = [str(Path(prefix, remapped(values).get(name, name))) for name in INPUTS]
     player = ExecuteProcess(
         cmd=[
             "ros2",

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from .io.runs import iter_runs, read_runs
     from .io.scenes import read_scene
     from .io.skill_model import load_skill, save_skill
-    from .io.tracks import read_targets, read_track
+    from .io.targets import read_targets
+    from .io.tracks import read_track
     from .skill.learning.learn import learn_skill
     from .skill.model import Skill
     from .skill.monitor import Monitor, judge_run
@@ -92,7 +93,8 @@ _MODULES = {
     "io.runs": "iter_runs read_runs",
     "io.scenes": "read_scene",
     "io.skill_model": "load_skill save_skill",
-    "io.tracks": "read_targets read_track",
+    "io.targets": "read_targets",
+    "io.tracks": "read_track",
     "skill.learning.learn": "learn_skill",
     "skill.model": "Skill",
     "skill.monitor": "Monitor judge_run",

@@ -13,10 +13,10 @@ import pytest
 import yaml
 
 import robonaut_predict as rp
-from robonaut_predict.io.documents import read_yaml
 from robonaut_predict.io.migrations.intent import intent_model_to_2
 from robonaut_predict.io.migrations.skill import skill_to_2
 from robonaut_predict.io.reach_data import write_reach_data
+from robonaut_predict.io.yaml_text import read_yaml
 from robonaut_predict.perception import methods
 from robonaut_predict.perception.images import working_size
 from robonaut_predict.perception.interface import Perception, Sighting

@@ -17,7 +17,7 @@ from robonaut_predict.intent.resampling import resample
 from robonaut_predict.io.bags import DEFINITIONS, Bag
 from robonaut_predict.io.intent_model import save_intent_model
 from robonaut_predict.io.reach_data import read_reach_data
-from robonaut_predict.io.tracks import targets_csv
+from robonaut_predict.io.targets import targets_csv
 from robonaut_predict.sim.operator import HANDRAILS, simulate_shift
 
 
@@ -94,7 +94,7 @@ def test_a_truncated_bag_is_named(tmp_path, cli, model, reaches, storage):
     file = bag if bag.is_file() else max(bag.iterdir(), key=lambda path: path.stat().st_size)
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     status, _, error = cli("intent", "predict", model, bag)
-    assert status == 2 and file.name in error and error.count("\n") == 1
+    assert status == 2 and file.name in error and re.search("rosbag reindex|mcap recover|sqlite3 FILE .recover", error)
 
 
 def test_the_embedded_definitions_are_those_in_msg():

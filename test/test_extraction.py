@@ -14,7 +14,8 @@ from robonaut_predict.intent.data import extraction
 from robonaut_predict.intent.data.recordings import Recording
 from robonaut_predict.intent.options import ExtractOptions
 from robonaut_predict.io.reach_data import read_reach_data
-from robonaut_predict.io.tracks import targets_csv, track_csv
+from robonaut_predict.io.targets import targets_csv
+from robonaut_predict.io.tracks import track_csv
 
 
 @pytest.fixture(autouse=True)

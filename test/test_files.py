@@ -15,7 +15,8 @@ from robonaut_predict.io.intent_model import load_intent_model, save_intent_mode
 from robonaut_predict.io.reach_data import read_reach_data, write_reach_data
 from robonaut_predict.io.scenes import read_scene, write_scene
 from robonaut_predict.io.skill_model import load_skill, save_skill
-from robonaut_predict.io.tracks import read_targets, read_track, tidy
+from robonaut_predict.io.targets import read_targets
+from robonaut_predict.io.tracks import read_track, tidy
 from robonaut_predict.nodes.support.parameter_files import node_parameters
 from robonaut_predict.perception.hue.colour import Colour
 from robonaut_predict.skill.options import Limits
@@ -65,7 +66,7 @@ def test_a_track_reads_the_same_however_it_was_saved(tmp_path, text):
         ("t,x,y,z\n0,0,0,0\n20,0,0,0\n40,0,0,0", "not milliseconds"),
         ("t,x,y,z\n1e18,0,0,0\n1.1e18,0,0,0\n1.2e18,0,0,0", "nanosec"),
         ("t,x,y,z\n0,100,0,0\n0.1,140,0,0\n0.2,180,0,0", "not millimetres"),
-        (CLEAN.replace("x,", "x (mm),"), "in metres"),
+        (CLEAN.replace("x,", "x (px),"), "the unit of x is 'px', and not one of .*mm"),
         (CLEAN.replace("z\n", "z,qx\n"), "qy is missing"),
         (CLEAN.replace(".", ","), "has 7 cells"),
         (CLEAN.replace(",", ";").replace("-0.4", "1.000,4"), "both '.' and ','"),
@@ -202,4 +203,4 @@ def test_a_nodes_parameters_are_found_under_any_form_of_its_name(tmp_path):
         "handover: {ros__parameters: {d: 5}}"
     )
     found = [node_parameters(written(tmp_path, text), name) for name in ("/left/handover", "/right/other", "/handover")]
-    assert found == [{"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 1, "c": 4}, {"a": 1, "b": 2, "d": 5}]
+    assert found == [{"a": "1", "b": "2", "c": "3"}, {"a": "1", "b": "1", "c": "4"}, {"a": "1", "b": "2", "d": "5"}]

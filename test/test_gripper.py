@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from robonaut_predict.core.gripper import TRACK_RANGE, closed_flags, estimate_range
 from robonaut_predict.intent.data.trials import Track
 from robonaut_predict.io.intent_model import load_intent_model, save_intent_model
-from robonaut_predict.io.tracks import targets_csv, track_csv
+from robonaut_predict.io.targets import targets_csv
+from robonaut_predict.io.tracks import track_csv
 from robonaut_predict.sim.operator import HANDRAILS, simulate_shift
 from robonaut_predict.skill.execution import ErrorCode
 

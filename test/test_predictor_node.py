@@ -29,7 +29,8 @@ from robonaut_predict.intent.shift import Shift
 from robonaut_predict.io.intent_model import load_intent_model, save_intent_model
 from robonaut_predict.io.messages import seconds_of
 from robonaut_predict.io.reach_data import read_reach_data, write_reach_data
-from robonaut_predict.io.tracks import read_track, targets_csv
+from robonaut_predict.io.targets import targets_csv
+from robonaut_predict.io.tracks import read_track
 from robonaut_predict.nodes.support import conversions, qos
 
 

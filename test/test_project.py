@@ -15,7 +15,7 @@ import yaml
 from robonaut_predict.cli.main import build_parser
 from robonaut_predict.core.options import WorkspaceSettings
 from robonaut_predict.io.scenes import read_scene
-from robonaut_predict.io.tracks import read_targets
+from robonaut_predict.io.targets import read_targets
 from robonaut_predict.skill.execution import ErrorCode
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +25,7 @@ LAYERS = {
     "cli": 6,
     "demo": 5,
     "nodes": 4,
+    "doctor": 3.5,
     "report": 3,
     "sim": 3,
     "io": 3,
@@ -48,6 +49,20 @@ def test_imports_point_one_way(path):
                 top = name.split(".")[0]
                 assert top == parts[0] or not getattr(node, "level", 0) or LAYERS.get(top, -1) < own, name
                 assert own >= LAYERS["nodes"] or not (top in ROS or top.endswith("_msgs")), name
+
+
+def test_all_that_is_imported_is_declared():
+    declared = set(re.findall(r"[\w-]+", (ROOT / "package.xml").read_text() + (ROOT / "setup.cfg").read_text()))
+    names = {"cv2": "python3-opencv", "PIL": "python3-pil", "yaml": "python3-yaml", "sklearn": "python3-sklearn"}
+    imported = {
+        (alias.name if isinstance(node, ast.Import) else node.module).split(".")[0]
+        for path in (*SOURCE.rglob("*.py"), *(ROOT / "launch").glob("*.py"))
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
+        for alias in node.names
+    } - sys.stdlib_module_names
+    assert "rclpy" in imported
+    assert [name for name in imported if not {name, name.replace("_", "-"), names.get(name)} & declared] == []
 
 
 def test_help_loads_no_numpy():

@@ -1,4 +1,4 @@
-"""The tutorials' own command lines, on simulated recordings. test_launch.py runs their launch files."""
+"""The tutorials' command lines, on simulated recordings. test_launch.py and test_rigs.py run those that need ROS."""
 
 import glob
 import re
@@ -25,7 +25,7 @@ def follow(cli, name, changes=()):
     for old, new in changes:
         text = re.sub(old, new, text)
     printed = ""
-    for line in re.findall(r"^robonaut-predict (?!skill teach|console)(.*)", text, re.MULTILINE):
+    for line in re.findall(r"^robonaut-predict (?!skill teach|console|doctor|targets)(.*)", text, re.MULTILINE):
         status, out, error = cli(
             *(path for word in shlex.split(line, comments=True) for path in sorted(glob.glob(word)) or [word])
         )

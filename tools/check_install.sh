@@ -44,7 +44,7 @@ git -C src/robonaut_predict clean -qfdx
   for name in PATH PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH COLCON_PREFIX_PATH; do
     export "$name=$(without "${!name:-}")"
   done
-  for package in tf2_msgs control_msgs; do
+  for package in tf2_msgs control_msgs vision_msgs; do
     python3 -c "import $package" 2>/dev/null || cp -r "$root/tools/standins/$package" src
   done
   colcon build --base-paths src --cmake-args -DPython3_EXECUTABLE="$venv/bin/python3" >colcon.log 2>&1 ||

@@ -53,7 +53,7 @@ build_interfaces() {
   local paths=("$home/source")
   mkdir -p "$home/source"
   ln -sfn "$root"/{CMakeLists.txt,package.xml,msg,srv,action,resource,launch,config,robonaut_predict} "$home/source"
-  for package in tf2_msgs control_msgs; do
+  for package in tf2_msgs control_msgs vision_msgs; do
     has_module $package || paths+=("$root/tools/standins/$package")
   done
   colcon --log-base "$home/log" build --paths "${paths[@]}" --build-base "$home/build" \

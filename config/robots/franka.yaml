@@ -4,7 +4,7 @@
 # PoseStamped, such as cartesian_motion_controller from cartesian_controllers. Franka's examples subscribe to nothing.
 #
 #   ros2 launch robonaut_predict execute.launch.py params_file:=franka.yaml skills:=skills targets:=targets.csv \
-#     ee_pose:=/franka_robot_state_broadcaster/current_pose image:=/camera/color/image_raw \
+#     ee_pose:=/franka_robot_state_broadcaster/current_pose image:=/camera/camera/color/image_raw \
 #     wrench:=/franka_robot_state_broadcaster/external_wrench_in_base_frame \
 #     gripper:=/franka_gripper/joint_states gripper_cmd:=/franka_gripper/gripper_action \
 #     command_pose:=/cartesian_motion_controller/target_frame

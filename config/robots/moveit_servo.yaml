@@ -5,7 +5,7 @@
 #
 #   ros2 service call /servo_node/switch_command_type moveit_msgs/srv/ServoCommandType "{command_type: 2}"
 #   ros2 launch robonaut_predict handover.launch.py params_file:=moveit_servo.yaml model:=intent.yaml \
-#     skills:=skills targets:=targets.csv image:=/camera/color/image_raw command_pose:=/servo_node/pose_target_cmds
+#     skills:=skills targets:=targets.csv image:=/camera/camera/color/image_raw command_pose:=/servo_node/pose_target_cmds
 /**:
   ros__parameters:
     fixed_frame: base_link        # Servo's planning frame

@@ -2,9 +2,11 @@
 #
 # Needs tcp_pose_broadcaster, force_torque_sensor_broadcaster, and cartesian_motion_controller from
 # cartesian_controllers in place of the trajectory controller.
+# Start the driver with your arm's own calibration (ur_calibration, then kinematics_params_file). Without it, the measured
+# pose and TF's differ by up to centimetres, and every command is off by as much. `robonaut-predict doctor` measures that.
 #
 #   ros2 launch robonaut_predict execute.launch.py params_file:=universal_robots.yaml skills:=skills \
-#     targets:=targets.csv ee_pose:=/tcp_pose_broadcaster/pose image:=/camera/color/image_raw \
+#     targets:=targets.csv ee_pose:=/tcp_pose_broadcaster/pose image:=/camera/camera/color/image_raw \
 #     wrench:=/force_torque_sensor_broadcaster/wrench \
 #     gripper:=/joint_states gripper_cmd:=/robotiq_gripper_controller/gripper_cmd \
 #     command_pose:=/cartesian_motion_controller/target_frame

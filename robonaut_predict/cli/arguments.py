@@ -12,8 +12,12 @@ from ..core.settings import Settings
 S = TypeVar("S", bound=Settings)
 
 
-def add_settings(parser: argparse.ArgumentParser, *classes: type[Settings], without: Sequence[str] = ()) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, *classes: type[Settings], without: Sequence[str] = (), only: Sequence[str] = ()
+) -> None:
     for spec in (spec for cls in classes for spec in fields(cls) if spec.name not in without):
+        if only and spec.name not in only:
+            continue
         if spec.default is False:
             parser.add_argument(
                 "--" + spec.name.replace("_", "-"), action="store_true", help=spec.metadata["description"]

@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 
 from ..core.errors import InputError, naming
+from ..core.faults import placement_fault
 from ..core.geometry import distance
 from ..core.gripper import JOINT_RANGE
 from ..core.options import BagTopics, WorldSettings
@@ -15,10 +16,10 @@ from ..core.world import World
 from ..intent.data import extraction
 from ..intent.data.trials import ReachData, Trial
 from ..intent.options import ExtractOptions
-from ..io.bags import is_bag
 from ..io.files import check_free
 from ..io.reach_data import append_reach_data, write_reach_data
-from ..io.tracks import read_targets
+from ..io.storage import is_bag
+from ..io.targets import read_targets
 from .arguments import settings_from
 from .output import progress, report_dropped
 from .recordings import load_recording, operators
@@ -52,6 +53,9 @@ def extract(arguments: Namespace) -> None:
             if target.label not in recording.places:
                 print(f"  {target.label} was never seen: TF does not join '{target.frame}' to '{world.frame}'")
         if not counts:
+            ends = np.array([poses[-1, :3] for _, poses in recording.places.values()])
+            if fault := placement_fault(recording.track.poses[:, :3], ends[np.isfinite(ends[:, 0])], 0.15, 1.0):
+                print(f"  {fault}")
             for label, (_, poses) in recording.places.items():
                 print(
                     f"  the hand came within {np.nanmin(distance(recording.track.poses, poses[-1])):.2f} m of {label}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -34,7 +33,7 @@ def train(arguments: Namespace) -> None:
 
     options = settings_from(arguments, TrainOptions)
     check_free(arguments.output, arguments.force)
-    data = _read_screened(arguments.data)
+    data = _read_screened(arguments)
     with naming(arguments.data):
         model = train_model(data.trials, data.targets, options, progress)
     save_intent_model(arguments.output, replace(model, frame=data.frame, gripper=data.gripper))
@@ -66,9 +65,9 @@ def _print_support(model: IntentModel, rate: float | None = None) -> None:
         print("With one operator, these figures say nothing of another.")
 
 
-def _read_screened(folder: Path) -> ReachData:
-    dropped: Counter[str] = Counter()
-    data = read_reach_data(folder, dropped)
+def _read_screened(arguments: Namespace) -> ReachData:
+    folder, dropped = arguments.data, Counter[str]()
+    data = read_reach_data(folder, dropped, arguments.columns)
     report_dropped(folder, dropped)
     for trial, other in (wrong := mislabelled(data.trials)).items():
         note(f"{folder / trial.name}: left out, because it is labelled '{trial.label}' but ends at '{other}'")
@@ -84,7 +83,7 @@ def evaluate(arguments: Namespace) -> None:
     from ..report.intent_tables import results_table
 
     options = settings_from(arguments, TrainOptions)
-    data = _read_screened(arguments.data)
+    data = _read_screened(arguments)
     with naming(arguments.data):
         found = comparison.evaluate(data.trials, data.targets, options, progress)
     if arguments.json:
@@ -105,7 +104,7 @@ def tune(arguments: Namespace) -> None:
 
     options = settings_from(arguments, TuneOptions)
     check_free(arguments.output, arguments.force)
-    data = _read_screened(arguments.data)
+    data = _read_screened(arguments)
     with naming(arguments.data):
         found = tuning.tune(data.trials, data.targets, options, progress)
     save_intent_model(arguments.output, replace(found.model, frame=data.frame, gripper=data.gripper))

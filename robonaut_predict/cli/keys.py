@@ -38,8 +38,8 @@ def teach(arguments: Namespace) -> None:
             ).values
         except Refused as refusal:
             raise InputError(f"{refusal} Start it with: ros2 launch robonaut_predict teach.launch.py") from None
-        numbers = (value.double_value or float(value.integer_value) if value.type else None for value in values)
-        known = given_range(WorldSettings("", "", "", *numbers)) or JOINT_RANGE
+        opened, closed = (value.double_value or float(value.integer_value) if value.type else None for value in values)
+        known = given_range(WorldSettings(gripper_open=opened, gripper_closed=closed)) or JOINT_RANGE
 
         def grip(position: float) -> str:
             return f"gripper at {client.grip(position, arguments.gripper_action):.3f}"
@@ -61,7 +61,7 @@ def teach(arguments: Namespace) -> None:
             "capture_background": "b",
         }
         actions: Actions = {name: (key, partial(client.call, f"recorder/{name}")) for name, key in keys.items()}
-        _serve(
+        serve(
             client,
             actions | {"open": ("o", open_fingers), "close": ("c", partial(grip, known.closed))},
             arguments.keys,
@@ -100,7 +100,7 @@ def console(arguments: Namespace) -> None:
             "abort": ("space", partial(send, "abort", Trigger.Request())),
             "clutch": ("c", partial(send, "clutch", Trigger.Request())),
         }
-        _serve(client, actions, arguments.keys, keys)
+        serve(client, actions, arguments.keys, keys)
         client.wait(lambda: all(future.done() for future in pending), 5)
         client.wait(bool, 0.1)
 
@@ -129,7 +129,7 @@ class _Keys:
         return os.read(sys.stdin.fileno(), 1).decode(errors="replace").lower() or "\x04"
 
 
-def _serve(client: Client, actions: Actions, changes: str, keys: _Keys | None = None) -> None:
+def serve(client: Client, actions: Actions, changes: str, keys: _Keys | None = None) -> None:
     keys, bound = keys or _Keys(), {name: key for name, (key, _) in actions.items()} | {"quit": "q"}
     for name, _, key in (change.strip().lower().partition("=") for change in changes.split(",") if change):
         if name not in bound or len(_NAMED.get(key, key)) != 1:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import traceback
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the arrays are small
 
-from ..core.errors import InputError
-from ..core.options import BagTopics, WorldSettings
+from ..core.errors import InputError, InputWarning
+from ..core.options import BagTopics, ListenOptions, WorldSettings
 from ..intent.options import ExtractOptions, PredictOptions, TrainOptions, TuneOptions
 from ..io.files import protecting_inputs
 from ..skill.options import LearnOptions
@@ -32,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="robonaut-predict",
         description="Predict grasps, learn skills, and check "
-        "executions. Exit status: 0 done, 1 a checked run was no success, 2 bad input.",
+        "executions. Exit status: 0 done, 1 a run was no success or doctor found a problem, 2 bad input, 3 a bug.",
     )
     top = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -49,9 +51,24 @@ def build_parser() -> argparse.ArgumentParser:
         if "keys" in shared:
             sub.add_argument("--namespace", default="", help="that of the nodes")
             sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")
+        if "data" in shared:
+            sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
+            add_settings(sub, BagTopics, only=("columns",))
         if "json" in shared:
             sub.add_argument("--json", action="store_true", help="print one JSON object a line")
         return sub
+
+    sub = command(top, "doctor", "doctor.doctor", "check a running robot or a bag, and write its parameter file")
+    sub.add_argument("bag", type=Path, nargs="?", metavar="BAG", help="without one, it listens to the robot")
+    sub.add_argument("-o", "--output", type=Path, metavar="robot.yaml", help="the parameter file to write")
+    sub.add_argument("--force", action="store_true", help="replace it if it exists")
+    sub.add_argument("--targets", type=Path, metavar="FILE", help="to check; by default targets.csv, beside the output")
+    add_settings(sub, ListenOptions, BagTopics, WorldSettings, without=("gaze_topic", "columns", "ignore_stamps"))
+    sub = command(top, "targets", "targets.targets", "name targets by taking the hand to each and pressing a key")
+    sub.add_argument("names", nargs="*", metavar="NAME", help="in order; by default target_1, target_2 and so on")
+    sub.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="to write, or to add to")
+    sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")
+    add_settings(sub, BagTopics, WorldSettings, only=("pose_topic", "tf_topic", "ee_frame", "fixed_frame"))
 
     intent = top.add_parser("intent", help="which target the operator is reaching for").add_subparsers(
         required=True, metavar="COMMAND"
@@ -63,8 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--append", action="store_true", help="add to DATA if it exists")
     sub.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each bag")
     add_settings(sub, ExtractOptions, BagTopics, WorldSettings, without=("image_topic",))
-    sub = command(intent, "train", "intent.train", "learn a model from reaches", "file")
-    sub.add_argument("data", type=Path, metavar="DATA", help="a folder with index.csv")
+    sub = command(intent, "train", "intent.train", "learn a model from reaches", "data", "file")
     add_settings(sub, TrainOptions)
     predict = command(intent, "predict", "predict.predict", "print the alarms for tracks or bags", "json")
     score = command(intent, "score", "predict.score", "say how a model did on uncut recordings", "report", "json")
@@ -76,11 +92,13 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--save-adapted", type=Path, metavar="FILE", help="write the model as INPUT has adapted it")
     score.add_argument("--operator", action="append", default=[], metavar="NAME", help="once, or once for each INPUT")
     add_settings(score, ExtractOptions)
-    sub = command(intent, "evaluate", "intent.evaluate", "compare the recalls on held-out operators", "report", "json")
-    sub.add_argument("data", type=Path, metavar="DATA")
+    sub = command(
+        intent, "evaluate", "intent.evaluate", "compare the recalls on held-out operators", "data", "report", "json"
+    )
     add_settings(sub, TrainOptions, without=("recall",))
-    sub = command(intent, "tune", "intent.tune", "run the paper's searches on its three recalls", "file", "report")
-    sub.add_argument("data", type=Path, metavar="DATA")
+    sub = command(
+        intent, "tune", "intent.tune", "run the paper's searches on its three recalls", "data", "file", "report"
+    )
     add_settings(sub, TuneOptions)
     sub = command(intent, "simulate", "intent.simulate", "write simulated reaches for the paper's two handrails")
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="DATA", help="the folder to make")
@@ -89,7 +107,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(skill, "scene", "scene.scene", "name objects by pointing at them in an image", "file")
     sub.add_argument("image", type=Path, metavar="IMAGE", help="such as a demonstration's first keyframe")
     sub.add_argument(
-        "objects",
+        "names",
         nargs="*",
         metavar="NAME=X,Y",
         help="a pixel on each object; with none, the preview is the image with a grid to read pixels from",
@@ -113,7 +131,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command(skill, "check", "check.check", "say whether runs worked", "json", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="RUN")
-    add_settings(sub, BagTopics, without=("gaze_topic",))
+    add_settings(sub, BagTopics, without=("gaze_topic", "tf_topic", "columns"))
     sub = command(skill, "show", "skill.show", "list a skill's states and constraints, and draw them", "report")
     sub.add_argument("model", type=Path, metavar="MODEL")
     sub = command(skill, "evaluate", "skill.evaluate", "judge held-out teachers' runs", "report", "json")
@@ -129,24 +147,40 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _use_utf8() -> None:
+    """Whatever the locale, for arguments, file names and output alike."""
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _use_utf8()
     arguments, rest = (parser := build_parser()).parse_known_args(argv)
-    if rest and ("objects" not in arguments or any(word.startswith("-") for word in rest)):
+    if rest and ("names" not in arguments or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    vars(arguments).get("objects", []).extend(rest)  # argparse takes NAME=X,Y only before the first option
+    vars(arguments).get("names", []).extend(rest)  # argparse takes them only before the first option
     module, function = arguments.runs.split(".")
     try:
-        with protecting_inputs():
+        with protecting_inputs(), warnings.catch_warnings():
+            warnings.simplefilter("default", InputWarning)
+            warnings.showwarning = lambda message, *_: print(message, file=sys.stderr)
             return getattr(import_module(f".{module}", __package__), function)(arguments) or 0
     except ModuleNotFoundError as error:
         name = (error.name or "").split(".")[0]
         problem = f"{error}: " + _MISSING.get(name, "see 'In a ROS 2 workspace' in docs/install.md")
     except InputError as error:
         problem = str(error)
+    except MemoryError:
+        problem = "out of memory"
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Exception:  # Python's own status would be 1, which means "no success"
+        traceback.print_exc()
+        return 3
     print(f"robonaut-predict: {problem}", file=sys.stderr)
     return 2

@@ -14,7 +14,7 @@ from ..intent.predictor import Event
 from ..intent.resampling import MAX_GAP
 from ..io.files import check_free, write_whole
 from ..io.intent_model import load_intent_model, save_intent_model
-from ..io.tracks import read_targets
+from ..io.targets import read_targets
 from .arguments import settings_from
 from .output import note, print_json, print_table, progress
 from .recordings import load_recording, operators, play, start_session

@@ -14,13 +14,15 @@ from ..core.gripper import JOINT_RANGE, TRACK_RANGE, GripperRange, estimate_rang
 from ..core.options import BagTopics, WorldSettings
 from ..core.targets import Target
 from ..core.world import World
+from ..intent.causes import Causes
 from ..intent.data.recordings import Recording
 from ..intent.model import IntentModel
 from ..intent.options import PredictOptions
 from ..intent.predictor import NO_ORIENTATION, Event
 from ..intent.session import Session, predict_track
-from ..io.bags import Bag, is_bag
+from ..io.bags import Bag
 from ..io.playback import predict_bag, read_recording
+from ..io.storage import is_bag
 from ..io.tracks import read_track, tidy
 from .arguments import settings_from
 from .output import note, report_dropped
@@ -39,7 +41,9 @@ def load_recording(path: Path, world: World, topics: BagTopics) -> tuple[Recordi
             recording = read_recording(opened, world, topics).without_replaced()
     else:
         places = {label: (np.array([-np.inf]), pose[None]) for label, pose in world.targets.poses.items()}
-        recording = Recording(tidy(read_track(_track_file(path)), world.dropped), places, world.targets.kinds)
+        recording = Recording(
+            tidy(read_track(_track_file(path), topics.columns), world.dropped), places, world.targets.kinds
+        )
     if not recording.places:
         raise InputError("has no targets topic, and no target's TF frame; give their places with --targets")
     if (positions := recording.track.gripper) is None:
@@ -55,11 +59,10 @@ def start_session(model: IntentModel, targets: list[Target] | None, arguments: N
 
 def play(session: Session, path: Path, topics: BagTopics) -> Iterator[Event]:
     """The events of a track or a bag. What made them worthless is raised at the end, and doubts are noted."""
-    if is_bag(path):
-        with Bag(path) as bag:
-            yield from predict_bag(session, bag, topics)
-    else:
-        yield from predict_track(session, read_track(_track_file(path)))
+    causes, silent = Causes(session), True
+    for event in _events(session, path, topics):
+        silent = False
+        yield event
     predictor, gripper = session.predictor, session.gripper
     if gripper.problem:
         raise InputError(gripper.problem)
@@ -71,10 +74,20 @@ def play(session: Session, path: Path, topics: BagTopics) -> Iterator[Event]:
     if predictor.dropped[NO_ORIENTATION] and not predictor.stepped:
         raise InputError("has no orientation (qx, qy, qz, qw), and the model was trained with it")
     if np.isinf(predictor.nearest) and not predictor.model.method.usable_targets(list(session.world.targets.poses)):
-        raise InputError("does not say where the model's targets are; give their places with --targets")
+        raise InputError(
+            "does not say where the model's targets are; give their places with --targets or --targets-topic"
+        )
     report_dropped(path, session.world.dropped + predictor.dropped)
-    if 3 * predictor.task.length < predictor.nearest < np.inf:
-        note(f"{path}: the hand stays {predictor.nearest:.3g} m from every target; are frame and units right?")
+    if cause := next(causes.of_silence(), "") if silent else causes.misplaced():
+        note(f"{path}: {'there may be no alarm because' if silent else 'its alarms may be wrong:'} {cause}")
+
+
+def _events(session: Session, path: Path, topics: BagTopics) -> Iterator[Event]:
+    if is_bag(path):
+        with Bag(path) as bag:
+            yield from predict_bag(session, bag, topics)
+    else:
+        yield from predict_track(session, read_track(_track_file(path), topics.columns))
 
 
 def _track_file(path: Path) -> Path:

@@ -21,11 +21,11 @@ from ..report.objects import point_preview, scene_preview
 
 def scene(arguments: Namespace) -> None:
     image, points = read_image(arguments.image), {}
-    check_free(arguments.output, arguments.force or not arguments.objects)
-    if len(arguments.objects) > MAX_OBJECTS:
+    check_free(arguments.output, arguments.force or not arguments.names)
+    if len(arguments.names) > MAX_OBJECTS:
         raise InputError(f"a scene takes at most {MAX_OBJECTS} objects")
     check_free(preview := arguments.output.with_suffix(".preview.png"), force=True)
-    for text in arguments.objects:
+    for text in arguments.names:
         if not (match := re.fullmatch(r"(.+)=\s*(\d+\.?\d*)\s*,\s*(\d+\.?\d*)", text)) or match[1] in points:
             raise InputError(f"'{text}' is not NAME=X,Y with a name of its own, such as cube=320,240")
         points[match[1]] = float(match[2]), float(match[3])

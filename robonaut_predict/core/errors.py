@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,14 @@ from pathlib import Path
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names it and the cause."""
+
+
+class InputWarning(UserWarning):
+    """Something the user gave was mended or passed over. The command line prints it on stderr."""
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, InputWarning, stacklevel=1)
 
 
 class Refused(Exception):

@@ -72,6 +72,14 @@ def given_range(settings: WorldSettings) -> GripperRange | None:
     )
 
 
+def switch_position(on: bool, settings: WorldSettings) -> float:
+    """A position for a gripper that is only on or off, such as a suction cup. It holds something while it is on,
+    unless the given range has the greater value for open."""
+    given = given_range(settings)
+    closed = on != bool(given and given.open > given.closed)
+    return (given or JOINT_RANGE).position(0.25 if closed else 1.0)
+
+
 def extremes(positions: Array) -> tuple[float, float]:
     """The lowest and highest of a recording's positions, lone glitches aside."""
     steady = _without_glitches(positions)

@@ -19,6 +19,7 @@ class WorldSettings(Settings):
     gripper_closed: float | None = setting(
         None, "that joint's position when closed on nothing; empty takes the model's, or else 0"
     )
+    ignore_stamps: bool = setting(False, "time the inputs by their arrival, for a driver whose stamps are wrong")
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,17 @@ class WorkspaceSettings(Settings):
 
 @dataclass(frozen=True)
 class BagTopics(Settings):
-    """Which of a bag's topics to read, where it has several."""
+    """Which of a bag's topics or a track's columns to read, where that is not plain."""
 
-    pose_topic: str = setting("", "a bag's PoseStamped or Pose topic, if it has several")
-    targets_topic: str = setting("", "a bag's NamedPoses topic, if it has several")
-    image_topic: str = setting("", "a bag's Image or CompressedImage topic, if it has several")
-    gripper_topic: str = setting(
-        "", "a bag's JointState, Float32 or Float64 topic for the gripper, unless it is named gripper"
-    )
-    gaze_topic: str = setting("", "a bag's PoseStamped topic for the operator's gaze, unless it is named gaze")
+    pose_topic: str = setting("", "the topic of the hand's pose, if there are several")
+    targets_topic: str = setting("", "the topic of the targets, unless it is named targets")
+    image_topic: str = setting("", "the camera's topic, if there are several")
+    gripper_topic: str = setting("", "the gripper's topic, unless it is named gripper")
+    gaze_topic: str = setting("", "the PoseStamped topic of the operator's gaze, unless it is named gaze")
+    tf_topic: str = setting("", "the TF topic, such as /left/tf, if two arms have frames of the same names")
+    columns: str = setting("", "a track's columns by name or number, such as 't=1[ms],x=TX,y=TY,z=TZ'")
+
+
+@dataclass(frozen=True)
+class ListenOptions(Settings):
+    seconds: float = setting(5.0, "how long to watch the running robot", 1, 60)

@@ -85,7 +85,7 @@ class TransformTree:
 
     def chain(self, fixed: str, frame: str) -> Chain:
         """With each link's latest value."""
-        ups = self._ancestors(fixed), self._ancestors(frame)
+        ups = self.ancestors(fixed), self.ancestors(frame)
         common = next((name for name in ups[1] if name in ups[0]), None)
         if common is None:
             raise MissingTransform(f"no transform from '{fixed}' to '{frame}'; TF has {listing(self.frames(), 30)}")
@@ -120,7 +120,8 @@ class TransformTree:
             raise MissingTransform(f"TF has no value of the moving frame '{link.child}' at the reading's time")
         return nearest
 
-    def _ancestors(self, frame: str) -> list[str]:
+    def ancestors(self, frame: str) -> list[str]:
+        """From the frame itself up to its root."""
         names = [frame]
         while (history := self._links.get(names[-1])) and history[-1].parent not in names:
             names.append(history[-1].parent)

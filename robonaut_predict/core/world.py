@@ -12,6 +12,7 @@ import numpy as np
 
 from . import geometry
 from .errors import InputError
+from .identities import Seen, identify
 from .options import WorldSettings
 from .targets import Target, TargetPlaces
 from .transforms import Chain, MissingTransform, Transform, TransformTree, first_moving, resolve
@@ -76,6 +77,8 @@ class World:
         self.gaze = Readings(GAZE_AGE)
         self.drivers: set[str] = set()
         """The kinds of message by which the executor is known to drive now."""
+        self.markers: dict[tuple[str, int], str] = {}
+        """The label of each marker that is shown, by its namespace and id."""
         self.joint_names: Sequence[str] = ()
         """Those of the last message that lacked the gripper's joint."""
         self.missing = ""
@@ -89,7 +92,7 @@ class World:
         self._queue: list[Sequence[float] | Chain] = []
         self._last_stamp: float | None = None
         self._last_link: Transform | None = None
-        self._early: tuple[str, dict[str, Array], float] = "", {}, 0.0
+        self._early: tuple[str, Seen, float] = "", {}, 0.0
 
     def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> list[str] | None:
         """`stamp` is None for a message without a header. The first pose names the targets that it lets be placed."""
@@ -134,9 +137,7 @@ class World:
                 self.missing = str(error)
         return self.targets.follow(self.tree, self.frame) if self.frame else []
 
-    def named_poses(
-        self, frame: str, poses: dict[str, Array], stamp: float = 0.0, removed: Iterable[str] = ()
-    ) -> list[str]:
+    def named_poses(self, frame: str, poses: Seen, stamp: float = 0.0, removed: Iterable[str] = ()) -> list[str]:
         """Names the targets that moved, came or went."""
         changed = [label for label in removed if self.targets.poses.pop(label, None) is not None]
         if frame and frame != self.frame:
@@ -151,10 +152,12 @@ class World:
                 return changed
             # A detector reports what it does not see at its own origin.
             poses = {
-                label: geometry.compose(origin, pose) if pose[:3].any() else np.full(7, np.nan)
-                for label, pose in poses.items()
+                key: geometry.compose(origin, pose) if pose[:3].any() else np.full(7, np.nan)
+                for key, pose in poses.items()
             }
-        placed = [label for label, pose in poses.items() if self.targets.place(label, pose, stamp)]
+        placed = [
+            label for label, pose in identify(poses, self.targets).items() if self.targets.place(label, pose, stamp)
+        ]
         self.dropped["targets that are not finite, at the origin, out of order or too many"] += len(poses) - len(placed)
         return changed + placed
 

@@ -19,7 +19,7 @@ from ..io.reach_data import write_reach_data
 from ..io.runs import read_runs
 from ..io.scenes import write_scene
 from ..io.skill_model import save_skill
-from ..io.tracks import targets_csv
+from ..io.targets import targets_csv
 from ..nodes.keyframe_recorder import KeyframeRecorder
 from ..nodes.simulator import Simulator
 from ..nodes.support.demo_runner import DemoRunner, set_parameters

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,38 @@ class Resampled(NamedTuple):
             self.poses[rows],
             None if self.gaze is None else self.gaze[rows],
         )
+
+
+class StampFilter:
+    """Drops a lone wild stamp, which would look like a gap and then a new start. A sample whose stamp jumps waits
+    for the next, which shows whether the clock has really changed."""
+
+    def __init__(self) -> None:
+        self.wild = 0
+        self._steady = self._newest = np.nan
+        self._waiting: Track | None = None
+
+    def steady(self, track: Track) -> list[Track]:
+        """The next samples, in parts without a jump."""
+        if not len(known := np.flatnonzero(np.isfinite(track.times))):
+            return [track]
+        times = track.times[known]
+        steps = times - np.append(self._newest, times[:-1])
+        jumps = np.flatnonzero((steps > MAX_GAP) | (steps < -TIME_JUMP)).tolist()
+        parts, self._newest = [], times[-1]
+        for start, end in pairwise(sorted({0, *jumps, len(times)})):
+            part = track.take(slice(known[start] if start else 0, known[end] if end < len(times) else None))
+            jumped = start > 0 or jumps[:1] == [0]
+            if self._waiting and jumped and -TIME_JUMP <= times[start] - self._steady <= MAX_GAP:
+                self.wild, jumped = self.wild + 1, False
+            elif self._waiting:
+                parts.append(self._waiting)
+                self._steady = np.nanmax(self._waiting.times)
+            self._waiting = part if jumped and end - start == 1 else None
+            if not self._waiting:
+                parts.append(part)
+                self._steady = times[end - 1]
+        return parts
 
 
 class Resampler:

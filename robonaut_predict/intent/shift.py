@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from .grasps import Grasp, GraspRules, GripFinder, Places, TouchFinder
 from .model import IntentModel
 from .options import PredictOptions
 from .predictor import Event, EventKind, Predictor
+from .resampling import StampFilter
 
+WILD = "poses with a lone wild stamp"
 _CHUNK = 2000
 _HANDED_BACK = 1.0
 """Seconds after the executor drove within which a grasp is still its doing."""
@@ -45,6 +47,9 @@ class Shift:
         options = options or PredictOptions()
         self.predictor, self._saved = Predictor(model, {}, options.false_alarm_rate), model
         self.adapt, self.driven = options.adapt, False
+        self.on_samples: Callable[[Track, bool], None] | None = None
+        """Is given the samples, and whether the gripper was shut during them."""
+        self._stamps = StampFilter()
         self._adapter: Adapter | None = None
         self._targets: dict[str, Target] = {}
         self._priors: Mapping[str, float] = {}
@@ -65,6 +70,11 @@ class Shift:
 
     def feed(self, track: Track) -> list[Event]:
         """Takes the next samples, with the gripper as an opening from 0 to 1, and gives the events that they cause."""
+        parts = self._stamps.steady(track)
+        self.predictor.dropped[WILD] = self._stamps.wild
+        return [event for part in parts for event in self._feed(part)]
+
+    def _feed(self, track: Track) -> list[Event]:
         events: list[Event] = []
         if self._has_gripper != (track.gripper is not None) and len(track.times):
             self._has_gripper = track.gripper is not None
@@ -82,6 +92,8 @@ class Shift:
             state, (taken, grasp) = (self._grips.holding, self.holding), self._find(part)
             part, row = part.take(slice(taken)), row + taken
             self._stamp = part.times[-1]
+            if self.on_samples:
+                self.on_samples(part, state[0])
             events += self._predict(part)
             if self.driven and self._adapter:
                 self._driven_until = self._stamp

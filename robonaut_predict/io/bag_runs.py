@@ -22,10 +22,11 @@ from ..skill.footage.frames import Frame, Sampler
 from ..skill.matching import RunTimeline, pose_row
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
 from .bags import Bag
-from .images import COMPRESSED_IMAGE, IMAGE, from_message
+from .images import from_message
 from .messages import KEYFRAME_EVENT, header_stamp, seconds_of
-from .playback import has_poses, read_recording
+from .playback import read_recording
 from .run_names import parse_span, part_name
+from .selection import camera_topic, has_poses
 from .track_runs import checked_for_motion, trajectory_run
 
 KEPT_MEGABYTES = 200
@@ -60,7 +61,7 @@ def read_bag_runs(
 ) -> Iterator[Run]:
     """`part` is a run's id or a span of frames, or empty for all runs."""
     with Bag(path) as bag:
-        camera = bag.choose([IMAGE, COMPRESSED_IMAGE], topics.image_topic, "image", "--image-topic")
+        camera = camera_topic(bag, topics, needed=not (motion and has_poses(bag, settings, topics)))
         world, recording, info = World(settings), None, RunInfo()
         if not camera or (motion and has_poses(bag, settings, topics)):
             recording = read_recording(bag, world, topics)

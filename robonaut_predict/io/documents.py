@@ -15,10 +15,10 @@ import numpy as np
 import yaml
 
 from ..core.errors import InputError, listing, naming
-from .files import check_input, write_whole
+from .files import write_whole
+from .yaml_text import read_yaml
 
 T = TypeVar("T")
-MAX_MEGABYTES = 50
 _VARIANTS: dict[type, Sequence[Any]] = {}
 
 
@@ -41,27 +41,6 @@ def store_by_method(base: type, variants: Sequence[Any]) -> None:
 
 def only_adds_keys(document: dict[str, Any]) -> None:
     """The migration to a format whose new keys may be left out."""
-
-
-class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
-    """Every scalar stays text until its field's type says otherwise, so names like `no` and `007` survive."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
-        if len(set(keys)) < len(keys):
-            raise InputError(f"'{next(key for key in keys if keys.count(key) > 1)}' is given twice")
-        return super().construct_mapping(node, deep)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    check_input(path, MAX_MEGABYTES)
-    try:
-        document = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
-    except yaml.YAMLError as error:
-        raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(document, dict):
-        raise InputError("not a YAML mapping")
-    return document
 
 
 def save(path: Path, kind: Kind, value: object) -> None:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.errors import InputError, listing
+from ..core.faults import stamp_fault
 from ..core.gripper import estimate_range, given_range
-from ..core.options import BagTopics, WorldSettings
+from ..core.options import BagTopics
 from ..core.types import Array
 from ..core.world import World
 from ..intent.data.recordings import Recording
@@ -17,69 +18,19 @@ from ..intent.data.trials import Track
 from ..intent.predictor import Event
 from ..intent.session import Session
 from .bags import Bag
-from .messages import (
-    CONTROL_STATE,
-    GAZE,
-    JOINT_STATE,
-    KEYFRAME_EVENT,
-    NAMED_POSES,
-    POSE,
-    POSE_STAMPED,
-    SCALARS,
-    TARGET_STATES,
-    TF,
-    TF_STATIC,
-    deliver,
-)
-from .tracks import check_stamps, mend_times, tidy
+from .messages import GRIPPERS, deliver
+from .selection import world_topics
+from .tracks import mend_times, tidy
 
 _BATCH = 8192
 MIN_INTERVAL = 0.008
 """Seconds between the poses that a recording keeps. No model takes shorter steps."""
 
 
-def has_poses(bag: Bag, settings: WorldSettings, topics: BagTopics) -> bool:
-    return bool(settings.ee_frame or topics.pose_topic or bag.topics([POSE_STAMPED, POSE]))
-
-
-def world_topics(bag: Bag, world: World, topics: BagTopics) -> dict[str, str]:
-    """The topics that feed the world, with their kinds."""
-    kinds = {topic: TF_STATIC if topic.endswith("tf_static") else TF for topic in bag.topics([TF])}
-    gaze = _gaze_topic(bag, topics)
-    if world.settings.ee_frame:
-        if not kinds:
-            raise InputError(f"{bag.path}: has no TF; it holds {bag.contents()}")
-    elif pose := bag.choose([POSE_STAMPED, POSE], topics.pose_topic, "ee_pose", "--pose-topic", gaze):
-        kinds[pose] = bag.types[pose]
-    else:
-        hint = ""
-        if kinds:
-            for topic, received, raw in bag.messages(kinds):
-                deliver(world, kinds[topic], raw, received, bag.decode)
-            hint = f" To follow TF, give --ee-frame and --fixed-frame from {', '.join(world.tree.frames())}."
-        raise InputError(f"{bag.path}: has no PoseStamped or Pose topic.{hint} It holds {bag.contents()}")
-    if named := bag.choose([NAMED_POSES], topics.targets_topic, "targets", "--targets-topic"):
-        kinds[named] = NAMED_POSES
-    kinds |= {topic: bag.types[topic] for topic in bag.topics([TARGET_STATES, KEYFRAME_EVENT, CONTROL_STATE])}
-    kinds |= {gaze: GAZE} if gaze else {}
-    if topics.gripper_topic:
-        grippers = [bag.choose([JOINT_STATE, *SCALARS], topics.gripper_topic, "", "")]
-    else:
-        grippers = [topic for topic in bag.topics([JOINT_STATE, *SCALARS]) if topic.split("/")[-1] == "gripper"]
-    return kinds | {topic: bag.types[topic] for topic in grippers[:1] if topic}
-
-
-def _gaze_topic(bag: Bag, topics: BagTopics) -> str | None:
-    if topics.gaze_topic:
-        return bag.choose([POSE_STAMPED], topics.gaze_topic, "", "")
-    named = (topic for topic in bag.topics([POSE_STAMPED]) if topic.split("/")[-1] == "gaze")
-    return next((topic for topic in named if topic.lstrip("/") != topics.pose_topic.lstrip("/")), None)
-
-
 def check_played(bag: Bag, world: World, any_pose: bool) -> None:
     if not any_pose:
         causes = world.missing or "; ".join(f"dropped {n} {why}" for why, n in (+world.dropped).items())
-        raise InputError(f"{bag.path}: no usable pose: {causes or 'it holds ' + bag.contents()}")
+        raise InputError(f"{bag.name}: no usable pose: {causes or 'it holds ' + bag.contents()}")
 
 
 def predict_bag(session: Session, bag: Bag, topics: BagTopics) -> Iterator[Event]:
@@ -99,7 +50,7 @@ def predict_bag(session: Session, bag: Bag, topics: BagTopics) -> Iterator[Event
 def _gripper_positions(bag: Bag, world: World, kinds: dict[str, str], topics: BagTopics) -> Array:
     """The first of the gripper's readings in each 10th of a second, which is enough to check its range."""
     positions, due = array("d"), -np.inf
-    for topic, received, raw in bag.messages([topic for topic in kinds if kinds[topic] in (JOINT_STATE, *SCALARS)]):
+    for topic, received, raw in bag.messages([topic for topic in kinds if kinds[topic] in GRIPPERS]):
         if received >= due:
             world.gripper = None
             deliver(world, kinds[topic], raw, received, bag.decode)
@@ -114,7 +65,7 @@ def _check_gripper_found(bag: Bag, world: World, topics: BagTopics, found: bool)
     if not found and (topics.gripper_topic or world.joint_names):
         wanted = f"named '{joint}'" if (joint := world.settings.gripper_joint) else "that is plainly the gripper's"
         raise InputError(
-            f"{bag.path}: the gripper's topic has no joint {wanted}; "
+            f"{bag.name}: the gripper's topic has no joint {wanted}; "
             f"name one of {listing(world.joint_names)} with --gripper-joint"
         )
 
@@ -142,7 +93,8 @@ def read_recording(bag: Bag, world: World, topics: BagTopics) -> Recording:
     kept, times, poses, gaze = map(np.concatenate, zip(*parts, _thinned(world, taken)))
     check_played(bag, world, bool(np.isfinite(poses[:, :3]).all(1).any()))
     _check_gripper_found(bag, world, topics, bool(positions))
-    check_stamps(times, poses)
+    if fault := stamp_fault(times, poses):
+        raise InputError(f"{fault}; --ignore-stamps takes the times of receipt instead")
     gripper = None
     if positions:
         rows, values = map(np.array, zip(*positions))

@@ -18,7 +18,8 @@ from ..core.targets import Target
 from ..intent.data.trials import NO_REACH, ReachData, Track, Trial
 from .files import unmark_input, whole_folder, write_whole
 from .tables import Table, to_csv
-from .tracks import read_targets, read_track, targets_csv, tidy, track_csv
+from .targets import read_targets, targets_csv
+from .tracks import read_track, tidy, track_csv
 
 MAX_TRIALS = 50_000
 MAX_REACH_DURATION = 600.0
@@ -26,17 +27,17 @@ MAX_TRACK_DURATION = 24 * 3600.0
 _RANGE = ("gripper_open", "gripper_closed")
 
 
-def read_reach_data(folder: Path | str, dropped: Counter[str] | None = None) -> ReachData:
+def read_reach_data(folder: Path | str, dropped: Counter[str] | None = None, columns: str = "") -> ReachData:
     """Reads a folder with index.csv, as `intent extract` writes it. Raises InputError.
 
-    Rows and poses that are left out are counted in `dropped`, by reason.
+    Rows and poses that are left out are counted in `dropped`, by reason. `columns` is as for `read_track`.
     """
     folder = Path(folder)
     if folder.is_file():
         raise InputError(f"{folder}: is a file; give the folder that holds index.csv")
     index, dropped = folder / "index.csv", Counter() if dropped is None else dropped
     with naming(index):
-        table = Table(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame", *_RANGE))
+        table = Table.named(index, ("file", "label"), ("operator", "grasp_time", "run", "targets", "frame", *_RANGE))
         rows = list(table.records())
         if not 0 < len(rows) <= MAX_TRIALS:
             raise InputError(f"lists {len(rows)} tracks; it takes 1 to {MAX_TRIALS}")
@@ -59,7 +60,7 @@ def read_reach_data(folder: Path | str, dropped: Counter[str] | None = None) -> 
             continue
         listed.add((path, label, grasp_time))
         with naming(path):
-            track = _until_grasp(tidy(read_track(path), dropped), grasp_time, label)
+            track = _until_grasp(tidy(read_track(path, columns), dropped), grasp_time, label)
         trials.append(Trial(row["file"], track, label, targets, row.get("operator", "").casefold(), row.get("run", "")))
 
     if not shared:
@@ -143,7 +144,7 @@ def append_reach_data(folder: Path, data: ReachData) -> int:
             rows = _write_trials(
                 folder, data._replace(trials=new, targets=read_targets(shared) if shared.exists() else [])
             )
-            text = Table(index, ("file", "label")).extended(list(rows))
+            text = Table.named(index, ("file", "label")).extended(list(rows))
         unmark_input(index)
         write_whole(index, text)
     return len(new)

@@ -19,14 +19,14 @@ from ..skill.footage.episodes import Conditions, find_episodes
 from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo
 from . import documents
 from .bag_runs import read_bag_runs
-from .bags import is_bag
 from .files import natural_order, new_folder, write_whole
 from .frame_folders import FrameFolder
 from .images import read_working_image
 from .run_names import parse_span, part_name, split_name
+from .storage import is_bag
 from .tables import Table
 from .track_runs import checked_for_motion, trajectory_run
-from .tracks import check_stamps, read_track, tidy
+from .tracks import TRACK_SUFFIXES, read_track, tidy
 from .videos import VIDEO_SUFFIXES, Video
 
 RUN, KEYFRAME = documents.Kind("run", [documents.only_adds_keys]), documents.Kind("keyframe")
@@ -86,7 +86,7 @@ def read_runs(
     Args:
         path: a recorder's folder, a video, a folder of images, a bag, or a track's CSV file. `PATH:120-245` is those
             frames of footage, counted from 0, as one run. `BAG:RUN_ID` is one run of a bag with keyframe events.
-        world, topics: for a bag, its frames, gripper and topics, where the usual ones do not serve.
+        world, topics: a bag's frames, gripper and topics, or a track's columns, where the usual ones do not serve.
         dropped: poses that are left out are counted here, by reason.
         motion: False leaves a bag's poses unread, which is quicker when the run is only to be judged.
         at_start: whether a BGR image shows the skill's initial conditions. With it, footage is also split where the
@@ -110,16 +110,16 @@ def iter_runs(
     """As `read_runs`, but gives each episode of footage as it ends, so that hundreds need no more memory than one."""
     world, dropped = world or WorldSettings(), Counter() if dropped is None else dropped
     path, part = split_name(Path(path))
-    conditions = Conditions(at_start, at_goal)
+    conditions, topics = Conditions(at_start, at_goal), topics or BagTopics()
     with naming(path):
         recorded = (path / "run.yaml").exists()
         if not recorded and is_bag(path):
-            yield from read_bag_runs(path, part, world, topics or BagTopics(), dropped, motion, conditions)
-        elif recorded or path.suffix.lower() == ".csv":
+            yield from read_bag_runs(path, part, world, topics, dropped, motion, conditions)
+        elif recorded or (path.suffix.lower() in TRACK_SUFFIXES and not path.is_dir()):
             if part:
                 raise InputError(f"is one run, and has no part '{part}'")
             given = given_range(world)
-            yield _with_range(_recorded(path), given) if recorded else _from_track(path, given, dropped)
+            yield _with_range(_recorded(path), given) if recorded else _from_track(path, topics, given, dropped)
         else:
             yield from _from_footage(path, part, conditions)
 
@@ -139,10 +139,8 @@ def _from_footage(path: Path, part: str, conditions: Conditions) -> Iterator[Run
             )
 
 
-def _from_track(path: Path, given: GripperRange | None, dropped: Counter[str]) -> Run:
-    raw = read_track(path)
-    check_stamps(raw.times, raw.poses)
-    track = tidy(raw, dropped)
+def _from_track(path: Path, topics: BagTopics, given: GripperRange | None, dropped: Counter[str]) -> Run:
+    track = tidy(read_track(path, topics.columns), dropped)
     given = None if track.gripper is None else stated_for_track(track.gripper, given)
     # A track's column says nothing of the joint that the executor will command.
     return trajectory_run(str(path), checked_for_motion(track, given, TRACK_RANGE, dropped)[0], RunInfo())
@@ -182,7 +180,7 @@ def _recorded(folder: Path) -> Run:
 def read_skill_data(folder: Path) -> list[tuple[Run, bool]]:
     """The runs of index.csv, with whether each worked."""
     with naming(folder / "index.csv"):
-        rows = list(Table(folder / "index.csv", ("run", "outcome"), ("teacher",)).records())
+        rows = list(Table.named(folder / "index.csv", ("run", "outcome"), ("teacher",)).records())
         for line, row in rows:
             if row["outcome"].lower() not in _OUTCOMES or not row["run"]:
                 raise InputError(

@@ -16,9 +16,9 @@ from ..perception.hue.scene import HueScene
 from ..perception.images import fit, pack, unpack, working_size
 from ..perception.interface import MAX_OBJECTS
 from ..perception.pointed.scene import PointScene
-from .documents import read_yaml
 from .files import write_whole
 from .images import read_image
+from .yaml_text import read_yaml
 
 
 def read_scene(path: Path | str) -> HueScene | PointScene:

@@ -1,4 +1,4 @@
-"""CSV as people and spreadsheets save it."""
+"""CSV as people, spreadsheets and loggers save it."""
 
 from __future__ import annotations
 
@@ -10,50 +10,103 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.errors import InputError, listing
 from .files import check_input
 
 MAX_MEGABYTES = 1000
-_TITLE_ROWS = 20
-_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
+_TITLE_ROWS = 60
+_SEPARATORS = ",;\t| "
+_UNIT = re.compile(r"(.*?)\s*[(\[]([^(\[]*)[)\]]")
 _FORMULA = ("=", "+", "-", "@")
 
 
-class Table:
-    """The named columns of a file, under any separator and letter case, below any title."""
+class Line(NamedTuple):
+    """One of a file's first lines, split at one separator."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
-        check_input(path, MAX_MEGABYTES)
-        self._path, self._marks = path, set[str]()
-        self._header_line, self._separator, header = self._find_header(required)
-        names = [_column_name(cell) for cell in header]
-        self.columns = [name for name in (*required, *optional) if name in names]
-        for name in self.columns:
-            if names.count(name) > 1:
-                raise InputError(f"there are two columns named '{name}'")
-            unit = _UNIT.fullmatch(header[names.index(name)].strip().lower())
-            if unit and unit[2] not in ("m", "s", "sec", "seconds", "metres", "meters", "-"):
-                raise InputError(f"column '{unit[0]}' must be in metres or seconds")
-        self._places, self._width = [names.index(name) for name in self.columns], len(header)
+    number: int
+    separator: str
+    cells: list[str]
+
+
+def first_lines(path: Path) -> list[Line]:
+    """Each line that may be the header, split at each separator. The mark of a comment is taken off."""
+    check_input(path, MAX_MEGABYTES)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        texts = [file.readline(100_000).replace("\0", "").lstrip("#% ") for _ in range(_TITLE_ROWS)]
+    return [
+        Line(number, separator, _split(text, separator))
+        for number, text in enumerate(texts, 1)
+        for separator in _SEPARATORS
+        if text.strip()
+    ]
+
+
+def _split(text: str, separator: str) -> list[str]:
+    if separator == " ":  # "x [m]" is one name
+        text = re.sub(r"(?<=\w) (?=[(\[])", "", " ".join(text.split()))
+    return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])]
+
+
+def name_and_unit(cell: str) -> tuple[str, str]:
+    """From "x (mm)" or "x [mm]". A number in the brackets is an index, and stays in the name."""
+    match = _UNIT.fullmatch(cell := cell.strip())
+    return (match[1], match[2].strip()) if match and not match[2].isdigit() else (cell, "")
+
+
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", name_and_unit(cell)[0].lower())
+
+
+class Table:
+    """Some columns of the rows below a header. Empty rows, comments and repeats of the header are passed over."""
+
+    def __init__(self, path: Path, header: Line, places: Mapping[str, int], first_row: int = 0) -> None:
+        """`places` has each wanted column's index by its name. The rows begin at `first_row`, or below `header`."""
+        self._path, self._header, self._skipped = path, header, (first_row or header.number + 1) - 1
+        self.columns, self._places, self._marks = list(places), list(places.values()), set[str]()
+        self._last_name = "" if self._skipped < header.number else header.cells[self._places[-1]]
+
+    @classmethod
+    def named(cls, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+        """With the columns of these names, in any letter case."""
+        lines = first_lines(path) or [Line(0, ",", [])]
+        header = max(lines, key=lambda line: len({*map(column_name, line.cells)} & {*required}))
+        names = list(map(column_name, header.cells))
+        if not {*required} <= {*names}:
+            found = listing(name[:30] for name in names)
+            raise InputError(f"needs a header with the columns {listing(required)}; found {found}")
+        wanted = [name for name in (*required, *optional) if name in names]
+        if twice := [name for name in wanted if names.count(name) > 1]:
+            raise InputError(f"there are two columns named '{twice[0]}'")
+        return cls(path, header, {name: names.index(name) for name in wanted})
 
     def __iter__(self) -> Iterator[tuple[int, tuple[str, ...]]]:
         """Each row's line number, and its cells in the order of `columns`."""
-        pick = itemgetter(*self._places)
+        pick, width, separator = itemgetter(*self._places), len(self._header.cells), self._header.separator
         with self._path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(islice(file, self._header_line, None), delimiter=self._separator, skipinitialspace=True)
+            lines: Iterable[str] = islice(file, self._skipped, None)
+            if separator == " ":
+                lines = (" ".join(text.split()) for text in lines)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             try:
                 for row in reader:
-                    line = self._header_line + reader.line_num
-                    if not "".join(row).strip() or (row[0].startswith("#") and not "".join(row[1:]).strip()):
+                    line, text = self._skipped + reader.line_num, "".join(row).strip()
+                    if not text or (text[0] in "#%" and not any(map(is_number, row[1:]))):
                         continue
-                    if len(row) != self._width:
-                        if "".join(row[self._width :]).strip():
-                            raise InputError(f"line {line} has {len(row)} cells, but the header has {self._width}")
-                        row += [""] * (self._width - len(row))
+                    if self._last_name and self._last_name in text and self._repeats_header(row):
+                        continue
+                    if len(row) != width:
+                        if "".join(row[width:]).strip():
+                            raise InputError(f"line {line} has {len(row)} cells, but the header has {width}")
+                        row += [""] * (width - len(row))
                     yield line, pick(row)
             except csv.Error as error:
-                raise InputError(f"line {self._header_line + reader.line_num}: {error}") from error
+                raise InputError(f"line {self._skipped + reader.line_num}: {error}") from error
+
+    def _repeats_header(self, row: list[str]) -> bool:
+        return re.sub(r"\W", "", "".join(row)) == re.sub(r"\W", "", "".join(self._header.cells))
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         for line, cells in self:
@@ -61,32 +114,31 @@ class Table:
 
     def extended(self, rows: Sequence[Mapping[str, object]]) -> str:
         """The file's text with these rows at its end, and with the columns that they need. Nothing in it is lost."""
-        lines = self._path.read_text("utf-8-sig").splitlines(keepends=True)
-        header, *old = csv.reader(lines[self._header_line - 1 :], delimiter=self._separator, skipinitialspace=True)
-        names = [_column_name(cell.lstrip("# ")) for cell in header]
+        lines, (at, separator, _) = self._path.read_text("utf-8-sig").splitlines(keepends=True), self._header
+        header, *old = csv.reader(lines[at - 1 :], delimiter=separator, skipinitialspace=True)
+        names = [column_name(cell.lstrip("#% ")) for cell in header]
         added = [name for name in rows[0] if name not in names and any(row[name] != "" for row in rows)]
-        comma = self._separator != "," and any(re.fullmatch(r"-?\d+,\d+", cell) for row in old for cell in row)
+        comma = separator != "," and any(re.fullmatch(r"-?\d+,\d+", cell) for row in old for cell in row)
         text = io.StringIO()
-        writer = csv.writer(text, delimiter=self._separator, lineterminator="\n")
+        writer = csv.writer(text, delimiter=separator, lineterminator="\n")
         writer.writerows([[*header, *added], *old])
         for row in rows:
             cells = [row.get(name, "") for name in (*names, *added)]
             writer.writerow(str(c).replace(".", ",") if comma and isinstance(c, float) else _as_text(c) for c in cells)
-        return "".join(lines[: self._header_line - 1]) + text.getvalue()
+        return "".join(lines[: at - 1]) + text.getvalue()
 
     def number(self, cell: str, line: int, column: str, empty: float | None = None) -> float:
         """A decimal comma serves too, unless the file has decimal points as well."""
-        text = cell.strip().lstrip("'").replace("\N{MINUS SIGN}", "-")
-        if not text and empty is not None:
+        if not cell.strip() and empty is not None:
             return empty
-        self._marks.update(mark for mark in ".," if mark in text)
+        self._marks.update(mark for mark in ".," if mark in cell)
         if len(self._marks) > 1:
             raise InputError(
                 f"line {line}: {column} is '{cell}', in a file with both '.' and ',' in its numbers; "
                 "save it without thousands separators"
             )
         try:
-            return float(text.replace(",", "."))
+            return _float(cell)
         except ValueError:
             raise InputError(f"line {line}: {column} is '{cell[:40]}', which is not a number") from None
 
@@ -102,26 +154,17 @@ class Table:
                 pass
         return [self.number(cell, line, column, math.nan) for cell, column in zip(cells, self.columns)]
 
-    def _find_header(self, required: Sequence[str]) -> tuple[int, str, list[str]]:
-        best: list[str] = []
-        with self._path.open(encoding="utf-8-sig", newline="") as file:
-            for number in range(1, _TITLE_ROWS + 1):
-                line = file.readline(100_000).replace("\0", "").lstrip("# ")
-                for separator in ",;\t| ":
-                    header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                    names = [_column_name(cell) for cell in header]
-                    if set(required) <= set(names):
-                        return number, separator, header
-                    best = max(best, names, key=lambda found: (len(set(found) & set(required)), bool(found)))
-        raise InputError(
-            f"needs a header with the columns {listing(required)}; found {listing(name[:30] for name in best)}"
-        )
+
+def _float(cell: str) -> float:
+    return float(cell.strip().lstrip("'").replace("\N{MINUS SIGN}", "-").replace(",", "."))
 
 
-def _column_name(cell: str) -> str:
-    name = cell.strip().lower()
-    unit = _UNIT.fullmatch(name)
-    return re.sub(r"[\s-]+", "_", unit[1] if unit else name)
+def is_number(cell: str) -> bool:
+    try:
+        _float(cell)
+    except ValueError:
+        return False
+    return True
 
 
 def _text(cell: str) -> str:

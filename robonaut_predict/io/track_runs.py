@@ -9,12 +9,12 @@ import numpy as np
 
 from ..core.arm import jumps
 from ..core.errors import InputError
+from ..core.faults import unit_fault
 from ..core.geometry import oriented
 from ..core.gripper import CHANGE, NARROW, WIDE, GripperRange, changes, check_range, extremes, settled_levels
 from ..core.types import Array
 from ..intent.data.trials import Track
 from ..skill.runs import Keyframe, Run, RunInfo
-from .tracks import check_speed
 
 MIN_STRETCH = 0.5
 """Seconds. A shorter stretch of poses that begins or ends with a jump is a glitch."""
@@ -24,7 +24,8 @@ def checked_for_motion(
     track: Track, given: GripperRange | None, usual: GripperRange, dropped: Counter[str]
 ) -> tuple[Track, GripperRange | None]:
     """A tidy track without its wild poses, and with the gripper's positions as openings in the range returned."""
-    check_speed(track)
+    if fault := unit_fault(track.times, track.poses):
+        raise InputError(fault)
     kept = _without_excursions(track.times, oriented(track.poses))
     dropped["poses that jump"] += int((~kept).sum())
     times, poses = track.times[kept], track.poses[kept]

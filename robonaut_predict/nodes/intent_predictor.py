@@ -49,7 +49,7 @@ class IntentPredictor(BaseNode):
         model = load_intent_model(os.path.expanduser(parameters.model or DEFAULT))
         self._options = self.settings(PredictOptions, changeable=True)
         self._session = Session(model, self.settings(WorldSettings), targets_file(self), self._options)
-        self._inputs = Inputs(self, self._session.world)
+        self._inputs = Inputs(self, self._session.world, latched=True)
         self._inputs.follow_task()
         world, timeout = self._session.world, self._inputs.timeout
         # The predictor has its own rules for stamps, the same live and offline. These only notice silence.

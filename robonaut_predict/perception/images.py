@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from typing import TypeVar
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..core.errors import InputError
 from ..core.types import Array
@@ -14,6 +16,8 @@ from ..core.types import Array
 T = TypeVar("T")
 WORKING_WIDTH = 640
 """Wider images are shrunk to this before anything else."""
+MAX_MEGAPIXELS = 80
+_UNDECODABLE = "the image cannot be decoded, and may be cut short"
 
 
 def working_size(image: Array) -> tuple[int, int]:
@@ -49,8 +53,21 @@ def thumbnail(image: Array) -> bytes:
     return pack(cv2.pyrDown(image) if image.shape[1] > WORKING_WIDTH // 2 else image)
 
 
+def channels(data: bytes) -> int:
+    """From a file's header alone. Refuses a picture over the limit: a small file can hold gigabytes of pixels."""
+    try:
+        header = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM"))
+    except Image.DecompressionBombError:
+        header = None
+    except (OSError, ValueError) as error:
+        raise InputError(_UNDECODABLE) from error
+    if header is None or header.width * header.height > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"the image is over the limit of {MAX_MEGAPIXELS} million pixels")
+    return Image.getmodebands(Image.getmodebase(header.mode)) if header.mode != "P" else 3
+
+
 def unpack(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Array:
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
-    if image is None:
-        raise InputError("the image cannot be decoded, and may be cut short")
+    channels(data)
+    if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
+        raise InputError(_UNDECODABLE)
     return image

@@ -5,8 +5,9 @@ from __future__ import annotations
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import rclpy
@@ -22,6 +23,9 @@ from std_srvs.srv import Trigger
 from ...core.errors import InputError, Refused
 from ...core.freshness import Clock, Watchdog
 from ...core.settings import Settings
+from ...io.topics import wrong_type
+from .inbox import FollowingInbox, type_name
+from .qos import all_reliable
 
 S = TypeVar("S", bound=Settings)
 
@@ -35,6 +39,8 @@ class BaseNode(Node):
         """Each says what is wrong, if anything is, for the diagnostics."""
         self._steady = RosClock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._takes: dict[str, Sequence[str]] = {}
+        self._mismatches: dict[str, str] = {}
         self._explained: set[object] = set()
         self.every(1.0, self._report)
 
@@ -57,6 +63,11 @@ class BaseNode(Node):
         self.watchdogs.append(Watchdog(self.resolve_topic_name(topic), timeout, self.clock, required, strict))
         return self.watchdogs[-1]
 
+    def following(self, kinds: Sequence[str], topic: str, qos: Callable[[list[Any]], Any]) -> FollowingInbox:
+        inbox = FollowingInbox(self, kinds, topic, qos)
+        self._takes[inbox.subscription.topic_name] = kinds
+        return inbox
+
     def every(self, seconds: float, callback: Callable[[], object]) -> Any:
         """A timer that keeps running when simulated time does not."""
         return self.create_timer(seconds, callback, clock=self._steady)
@@ -73,13 +84,30 @@ class BaseNode(Node):
 
     def problems(self) -> Iterator[tuple[object, str]]:
         """What is wrong now: a key by which to say it once, and a sentence."""
-        yield from ((watchdog, watchdog.silence) for watchdog in self.watchdogs if watchdog.stale)
+        yield from self._mismatches.items()
+        yield from ((dog, dog.silence) for dog in self.watchdogs if dog.stale and dog.name not in self._mismatches)
         yield from ((check, problem) for check in self.checks if (problem := check()))
 
     def close(self) -> None:
         """Called once before the node goes, while it can still publish."""
 
+    def _mismatch(self, subscription: Any) -> str:
+        """Why none of a topic's publishers can be heard, if none can."""
+        topic = subscription.topic_name
+        kinds = self._takes.get(topic, [type_name(subscription.msg_type)])
+        if not (publishers := self.get_publishers_info_by_topic(topic)):
+            return ""
+        if not (fitting := [publisher for publisher in publishers if publisher.topic_type in kinds]):
+            return wrong_type(topic, publishers[0].topic_type, kinds)
+        if not find_spec(package := fitting[0].topic_type.split("/")[0]):
+            return f"{topic} is a {fitting[0].topic_type}, and the package {package} is not installed here"
+        deaf = topic not in self._takes and all_reliable([subscription.qos_profile])
+        if deaf and not any(all_reliable([publisher.qos_profile]) for publisher in fitting):
+            return f"{topic} is published as best effort, and must be reliable"
+        return ""
+
     def _report(self) -> None:
+        self._mismatches = {each.topic_name: text for each in self.subscriptions if (text := self._mismatch(each))}
         problems, dropped = dict(self.problems()), sum((dog.dropped for dog in self.watchdogs), +self.dropped())
         news = problems | {reason: f"dropping {reason}" for reason in dropped}
         for key, text in news.items():

@@ -8,8 +8,6 @@ from operator import itemgetter
 from pathlib import Path
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from ...core.options import WorldSettings
@@ -18,42 +16,35 @@ from ...core.targets import Target
 from ...core.transforms import ControllerFrames, MissingTransform
 from ...core.world import World
 from ...io import messages
-from ...io.tracks import read_targets
-from ...msg import ControlState, KeyframeEvent, NamedPoses, TargetStates
+from ...io.targets import read_targets
+from ...msg import ControlState, KeyframeEvent
 from . import qos
 from .base import BaseNode
-from .inbox import Inbox
+from .inbox import Inbox, decode
 from .parameters import CommandParameters, InputParameters, TipParameters
-
-_TYPES = {
-    messages.NAMED_POSES: NamedPoses,
-    messages.JOINT_STATE: JointState,
-    messages.TARGET_STATES: TargetStates,
-    messages.KEYFRAME_EVENT: KeyframeEvent,
-    messages.CONTROL_STATE: ControlState,
-}
 
 
 def targets_file(node: BaseNode) -> list[Target] | None:
     path = node.settings(InputParameters).targets
-    return read_targets(Path(path).expanduser()) if path else None
+    return read_targets(Path(path).expanduser(), may_be_empty=True) if path else None
 
 
 class Inputs:
     """/tf is subscribed to only once something needs it, because a robot's is a heavy stream."""
 
-    def __init__(self, node: BaseNode, world: World) -> None:
+    def __init__(self, node: BaseNode, world: World, latched: bool = False) -> None:
+        """`latched` also takes targets that were published before this node began. A node that moves must not."""
         self.world, self._node = world, node
         self.timeout = node.settings(InputParameters).input_timeout
-        self._inboxes = {
-            messages.TF_STATIC: Inbox(node, TFMessage, "/tf_static", qos.LATCHED),
-            messages.NAMED_POSES: Inbox(node, NamedPoses, "targets", qos.STREAM),
-            messages.JOINT_STATE: Inbox(node, JointState, "gripper", qos.STREAM),
-        }
+        self._inboxes = {messages.TF_STATIC: Inbox(node, TFMessage, "/tf_static", qos.LATCHED)}
+        self._following = [
+            node.following(messages.TARGETS, "targets", qos.latched_or(qos.STREAM) if latched else qos.stream),
+            node.following(messages.GRIPPERS, "gripper", qos.stream),
+        ]
         if world.settings.ee_frame or world.targets.tagged:
             self.follow_tf()
         if not world.settings.ee_frame:
-            self._inboxes[messages.POSE_STAMPED] = Inbox(node, PoseStamped, "ee_pose", qos.STREAM)
+            self._following.append(node.following(messages.POSES, "ee_pose", qos.stream))
 
     def follow_tf(self) -> None:
         if messages.TF not in self._inboxes:
@@ -61,11 +52,12 @@ class Inputs:
 
     def follow_task(self) -> None:
         """The predictor's further inputs: the gaze, a task program's word, and whether the executor drives."""
+        node = self._node
+        self._following.append(node.following([messages.TARGET_STATES], "target_states", qos.latched_or(qos.EVENTS)))
         self._inboxes |= {
-            messages.GAZE: Inbox(self._node, PoseStamped, "gaze", qos.STREAM),
-            messages.TARGET_STATES: Inbox(self._node, TargetStates, "target_states", qos.EVENTS),
-            messages.KEYFRAME_EVENT: Inbox(self._node, KeyframeEvent, "keyframe_events", qos.EVENTS),
-            messages.CONTROL_STATE: Inbox(self._node, ControlState, "handover/state", qos.EVENTS),
+            messages.GAZE: Inbox(node, PoseStamped, "gaze", qos.STREAM),
+            messages.KEYFRAME_EVENT: Inbox(node, KeyframeEvent, "keyframe_events", qos.EVENTS),
+            messages.CONTROL_STATE: Inbox(node, ControlState, "handover/state", qos.EVENTS),
         }
 
     def poll(self, changed: Callable[[list[str]], None]) -> None:
@@ -73,23 +65,21 @@ class Inputs:
         world, simulated = self.world, self._node.clock.simulated
         waiting = [
             (info["source_timestamp"], kind, raw, info["received_timestamp"])
-            for kind, inbox in self._inboxes.items()
+            for kind, inbox in (*self._inboxes.items(), *((inbox.type, inbox) for inbox in self._following))
             for raw, info in inbox.drain()
         ]
+        for inbox in self._following:
+            inbox.follow()
         if not waiting:
             return
         waiting.sort(key=itemgetter(0))
         now = (simulated or time.time)()
         for _, kind, raw, received in waiting:
-            moved = messages.deliver(world, kind, raw, now if simulated else received / 1e9 or now, _decode)
+            moved = messages.deliver(world, kind, raw, now if simulated else received / 1e9 or now, decode)
             if moved is not None:
                 changed(moved)
         if world.wants_tf:
             self.follow_tf()
-
-
-def _decode(raw: bytes, kind: str) -> object:
-    return deserialize_message(raw, _TYPES[kind])
 
 
 class RobotInputs(Inputs):

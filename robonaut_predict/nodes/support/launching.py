@@ -36,14 +36,16 @@ ARGUMENTS = {
     "bag": "the bag to play",
     "rate": "the speed of playback",
     "ee_pose": "the topic of the measured pose",
+    "targets_topic": "the topic of a detector's targets",
+    "tf": "the TF topic, if it is not /tf; its name with _static is taken too",
     "image": "the camera's topic",
-    "gripper": "the topic of the gripper's JointState",
+    "gripper": "the topic of the gripper's JointState, Float or Bool",
     "gaze": "the topic of the operator's gaze, a PoseStamped that looks along x",
     "wrench": "the topic of a WrenchStamped, for the force limit",
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",
 }
-HAND = ("targets", "ee_pose", "ee_frame", "fixed_frame", "gripper")
+HAND = ("targets", "targets_topic", "ee_pose", "ee_frame", "fixed_frame", "gripper", "tf")
 ROBOT = (*HAND, "image", "wrench", "command_pose", "gripper_cmd")
 _DEFAULTS = {"use_sim_time": "false", "rviz": "false", "params_file": str(CONFIG / "params.yaml"), "rate": "1.0"}
 _PARAMETERS = ("model", "skills", "targets", "ee_frame", "fixed_frame", "output", "skill", "target", "teacher")
@@ -78,7 +80,7 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
         parameters["workspace"] = ParameterValue(box, value_type=str)
     if values.get("wrench"):
         parameters["use_wrench"] = True
-    remaps = [*remappings, *((name, values[name]) for name in TOPICS if values.get(name))]
+    remaps = [*remappings, *remapped(values).items()]
     # In Jazzy and before, an action is remapped only through its five parts.
     remaps += [
         (f"{old}/_action/{part}", f"{new}/_action/{part}")
@@ -98,31 +100,44 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
     )
 
 
+def remapped(values: Values) -> Values:
+    """The topics that launch arguments name, by the nodes' own names for them."""
+    topics = {name: values.get(name, "") for name in TOPICS} | {"targets": values.get("targets_topic", "")}
+    if tf := values.get("tf"):
+        topics |= {"/tf": tf, "/tf_static": f"{tf}_static"}
+    return {name: topic for name, topic in topics.items() if topic}
+
+
+def _from_file(values: Values, parameter: str, *nodes: str) -> list[Any]:
+    """What the parameter file gives each of these nodes."""
+    namespace = Path("/", values["pushed"], values["namespace"])
+    return [node_parameters(Path(values["params_file"]), str(namespace / name)).get(parameter) for name in nodes]
+
+
 def _inherited_workspace(values: Values) -> str:
     """The executor's box, unless the parameter file gives the hand-over its own."""
-    namespace = Path("/", values["pushed"], values["namespace"])
-    own, executors = (
-        node_parameters(Path(values["params_file"]), str(namespace / name)).get("workspace")
-        for name in ("handover", "skill_executor")
-    )
+    own, executors = _from_file(values, "workspace", "handover", "skill_executor")
     return "" if own or not executors else str(executors).replace("'", "")
 
 
 def rviz(values: Values) -> list[Node]:
-    frame = ["-f", values["fixed_frame"]] if values.get("fixed_frame") else []
-    return (
-        [
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                namespace=values["namespace"] or None,
-                arguments=["-d", str(CONFIG / "operator.rviz"), *frame],
-                parameters=[{"use_sim_time": _is_true(values["use_sim_time"])}],
-            )
-        ]
-        if _is_true(values["rviz"])
-        else []
-    )
+    """Its fixed frame is the nodes', from the launch argument or else from the parameter file."""
+    if not _is_true(values["rviz"]):
+        return []
+    frames = [values.get("fixed_frame")]
+    if "pushed" in values:
+        frames += _from_file(values, "fixed_frame", "intent_predictor", "skill_executor", "keyframe_recorder")
+    frame = next(filter(None, frames), "")
+    return [
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=values["namespace"] or None,
+            arguments=["-d", str(CONFIG / "operator.rviz"), *(["-f", frame] if frame else [])],
+            parameters=[{"use_sim_time": _is_true(values["use_sim_time"])}],
+            remappings=[(name, topic) for name, topic in remapped(values).items() if name.startswith("/tf")],
+        )
+    ]
 
 
 def isolate() -> list[SetEnvironmentVariable]:

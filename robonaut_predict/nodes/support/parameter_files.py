@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ...core.errors import naming
+from ...io.yaml_text import read_yaml
 
 
 def node_parameters(path: Path, name: str) -> dict[str, Any]:
-    """Those that apply to the node with this full name, such as /left/handover. Later sections win."""
+    """Those that apply to the node with this full name, such as /left/handover, as text. Later sections win."""
     found: dict[str, Any] = {}
-    for pattern, values in _sections(yaml.safe_load(path.read_text("utf-8-sig")), ""):
+    with naming(path):
+        document = read_yaml(path)
+    for pattern, values in _sections(document, ""):
         parts = (
             {"**": "(/[^/]+)*", "*": "/[^/]+"}.get(part, "/" + re.escape(part)) for part in pattern.split("/") if part
         )

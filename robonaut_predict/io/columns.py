@@ -1,0 +1,265 @@
+"""Finds a file's header, and in it the columns of the time, the pose, the gripper and the gaze."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import InputError, listing
+from .column_names import COMMANDED, METRES, RADIANS, SECONDS, Meaning, meaning
+from .tables import Line, Table, column_name, first_lines, is_number, name_and_unit
+
+POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
+ROTATION_VECTOR, EULER = ("rx", "ry", "rz"), ("roll", "pitch", "yaw")
+MATRIX = tuple(f"r{row}{column}" for row in "123" for column in "123")
+HOMOGENEOUS = tuple(f"m{i}" for i in range(16))
+GAZE = ("eye_x", "eye_y", "eye_z", "gaze_x", "gaze_y", "gaze_z")
+_ROTATIONS = {"quaternion": QUATERNION, "rotation vector": ROTATION_VECTOR, "rotation": EULER, "matrix": MATRIX}
+_ROLES = ("t", "nsec", *POSITION, *QUATERNION, *ROTATION_VECTOR, *EULER, "gripper", *GAZE, *MATRIX)
+_TIME_ORDER = ("t", "stamp", "timestamp", "time", "elapsed", "datetime", "")
+_HINT = "such as --columns t=1,x=2,y=3,z=4,qx=5,qy=6,qz=7,qw=8"
+
+Parts = dict[str, int]
+"""Columns by their part or role."""
+
+
+class Layout(NamedTuple):
+    table: Table
+    """Its columns are named by their roles, such as "t" and "qx". "received" is a second time."""
+    units: dict[str, str]
+    unread: str
+    """Why columns that may be an orientation were left out, if any were."""
+
+
+def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[str]] | None = None) -> Layout:
+    """Of a track, or with `labelled`, of a list of poses: that gives the names which each text column may have."""
+    given, lines = _parse(columns), first_lines(path)
+    if given.keys() >= {"t", *POSITION} and all(name.isdigit() for name, _ in given.values() if name):
+        return _by_number(path, lines, given)
+    best = max(lines, key=lambda line: _likeness(line, given), default=Line(0, ",", []))
+    if not _likeness(best, given) and (row := next(filter(_is_data, lines), None)) and labelled is None:
+        raise InputError(f"has {len(row.cells)} columns, and no header that names them; say which is which, {_HINT}")
+    header = _Header(_stacked(best, lines))
+    places = {role: header.place(name) for role, (name, _) in given.items() if name}
+    found = header.pose(places) | (header.texts(labelled) if labelled else header.others(places))
+    places = {role: at for role, at in (found | places).items() if given.get(role, "?")[0]}
+    key, hint = (next(iter(labelled)), "") if labelled else ("t", "; --columns says which is which")
+    if key not in places or not any(places.keys() >= {*roles} for roles in (POSITION, HOMOGENEOUS)):
+        raise InputError(f"needs a header with the columns {key}, x, y, z; found {header.names()}{hint}")
+    _check_whole(places)
+    below = [line for line in lines if line.number > best.number]
+    stated = next((line for line in below[:5] if line.separator == best.separator and _is_units(line)), None)
+    units = {role: header.meanings[at].unit or _unit_in(stated, at) for role, at in places.items()}
+    if any(cell.startswith("field.") for cell in best.cells):  # as `rostopic echo -p` writes them
+        units |= dict.fromkeys({"t", "received"} & units.keys(), "ns")
+    units |= {role: unit for role, (_, unit) in given.items() if unit}
+    row = next(filter(_is_data, below), best)  # numpy.savetxt leaves its header's separator to the user
+    separator = row.separator if best.separator in ", " and len(row.cells) == len(best.cells) else best.separator
+    first_row = (stated or best).number + 1
+    return Layout(Table(path, best._replace(separator=separator), places, first_row), units, header.unread)
+
+
+def _parse(columns: str) -> dict[str, tuple[str, str]]:
+    """The name and the unit that --columns gives for each role."""
+    given = {}
+    for pair in filter(str.strip, columns.split(",")):
+        role, equals, name = (text.strip() for text in pair.partition("="))
+        if not equals or role.lower() not in _ROLES or role.lower() in given:
+            raise InputError(f"--columns takes ROLE=NAME, with each of {listing(_ROLES, 40)} once at most: '{pair}'")
+        name, unit = name_and_unit(name)
+        given[role.lower()] = name, unit.lower()
+    if any(name == "0" for name, _ in given.values()):
+        given = {role: (str(int(name) + 1) if name.isdecimal() else name, unit) for role, (name, unit) in given.items()}
+    return given
+
+
+def _by_number(path: Path, lines: list[Line], given: dict[str, tuple[str, str]]) -> Layout:
+    """Only these columns are read, from the first line in which they are numbers."""
+    _check_whole(places := {role: int(name) - 1 for role, (name, _) in given.items() if name})
+    for line in lines:
+        if len(line.cells) > max(places.values()) and all(_is_value(line.cells[places[r]]) for r in ("t", *POSITION)):
+            above = [old for old in lines if old.number == line.number - 1 and old.separator == line.separator]
+            stated = [
+                old if _is_units(old) else old._replace(cells=[meaning(c).unit for c in old.cells]) for old in above
+            ]
+            units = {role: given[role][1] or _unit_in(next(iter(stated), None), at) for role, at in places.items()}
+            return Layout(Table(path, line, places, line.number), units, "")
+    raise InputError(f"none of its first lines has {max(places.values()) + 1} cells, with numbers where --columns says")
+
+
+def _likeness(line: Line, given: Mapping[str, tuple[str, str]]) -> int:
+    """How much a line looks like the header."""
+    if _is_data(line):
+        return 0
+    named = {*map(column_name, line.cells)} & {column_name(name) for name, _ in given.values() if name}
+    known = [found for found in map(meaning, line.cells) if found.quantity]
+    return 100 * len(named) + len(known) + 100 * ({*POSITION} <= {found.part for found in known})
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:", cell))
+
+
+def _is_data(line: Line) -> bool:
+    return sum(map(_is_value, line.cells)) >= max(4, sum(map(bool, line.cells)) / 2)
+
+
+def _is_units(line: Line) -> bool:
+    units = [_unit_in(line, at) for at in range(len(line.cells))]
+    return sum(unit in SECONDS | METRES | RADIANS for unit in units) >= 3 and not any(map(is_number, units))
+
+
+def _unit_in(line: Line | None, at: int) -> str:
+    return line.cells[at].strip("[]()-").lower() if line and at < len(line.cells) else ""
+
+
+def _stacked(header: Line, lines: list[Line]) -> list[str]:
+    """Where names repeat, as X does under Position and under Rotation, the lines above say which is which."""
+    cells = header.cells
+    if sum(cell.lower() == "x" for cell in cells) > 1:
+        for line in lines[::-1]:
+            if line.number < header.number and line.separator == header.separator:
+                if len(line.cells) != len(cells) or not all(line.cells[at] for at in _axes(header)):
+                    break
+                cells = [f"{line.cells[at]} {cell}" if at in _axes(header) else cell for at, cell in enumerate(cells)]
+    return cells
+
+
+def _axes(header: Line) -> list[int]:
+    return [at for at, cell in enumerate(header.cells) if meaning(cell).part in (*POSITION, "w")]
+
+
+def _check_whole(places: Parts) -> None:
+    for what, roles in (*_ROTATIONS.items(), ("gaze", GAZE)):
+        if 0 < len(missing := [role for role in roles if role not in places]) < len(roles):
+            raise InputError(f"has only part of a {what}: the column {missing[0]} is missing")
+
+
+class _Header:
+    def __init__(self, cells: list[str]) -> None:
+        self._cells, self.meanings, self.unread = cells, list(map(meaning, cells)), ""
+        self._owner: tuple[str, ...] = ()
+        self._groups: dict[tuple[str, tuple[str, ...]], Parts] = defaultdict(dict)
+        self._twice: dict[int, int] = {}
+        for at, (quantity, part, owner, _) in enumerate(self.meanings):
+            if (first := self._groups[quantity, owner].setdefault(part, at)) != at:
+                self._twice[first] = at
+
+    def names(self, places: Sequence[int] = ()) -> str:
+        return listing(self._cells[at][:50] for at in places or range(len(self._cells)))
+
+    def place(self, name: str) -> int:
+        """Of the column that --columns means."""
+        if name.isdecimal() and int(name) <= len(self._cells):
+            return int(name) - 1
+        alike = [at for at, cell in enumerate(self._cells) if column_name(cell) == column_name(name.lstrip("#%"))]
+        if len(exact := [at for at in alike if name_and_unit(self._cells[at])[0] == name] or alike) != 1:
+            raise InputError(f"--columns names '{name}', and {len(exact)} columns are named so; found {self.names()}")
+        return exact[0]
+
+    def texts(self, labelled: Mapping[str, Sequence[str]]) -> Parts:
+        names, places = list(map(column_name, self._cells)), {}
+        for role, choices in labelled.items():
+            if name := next((name for name in choices if name in names), ""):
+                if names.count(name) > 1:
+                    raise InputError(f"there are two columns named '{name}'")
+                places[role] = names.index(name)
+        return places
+
+    def pose(self, given: Parts) -> Parts:
+        """The hand's position, and the orientation that belongs to it."""
+        positions = dict(self._positions())
+        if "x" in given:
+            self._owner = self.meanings[given["x"]].owner
+        elif owners := [()] if () in positions else [o for o in positions if not COMMANDED & {*o}] or [*positions]:
+            if len(owners) > 1:
+                firsts = self.names([min(positions[owner].values()) for owner in owners])
+                raise InputError(f"has several positions ({firsts}); choose with --columns x=NAME,y=NAME,z=NAME")
+            self._owner = owners[0]
+        places = positions.get(self._owner, {})
+        if any(role in given for roles in _ROTATIONS.values() for role in roles):
+            places = {role: at for role, at in places.items() if role in POSITION}
+        elif len(places) <= len(POSITION):
+            # Its name may be shorter, as in ee_x beside qx, unless that name is another position's.
+            shorter = {o for _, o in self._groups if {*o} < {*self._owner} and o not in positions}
+            places |= next(filter(None, map(self._orientation, (self._owner, *sorted(shorter)[::-1]))), {})
+        if twice := [at for role, at in places.items() if at in self._twice and role not in given]:
+            raise InputError(
+                f"there are two columns named '{column_name(self._cells[twice[0]])}', "
+                f"numbers {twice[0] + 1} and {self._twice[twice[0]] + 1}; choose with --columns"
+            )
+        return places
+
+    def _positions(self) -> Iterator[tuple[tuple[str, ...], Parts]]:
+        for (quantity, owner), parts in self._groups.items():
+            indexed = _indexed(parts)
+            if quantity == "position" and parts.keys() >= {*POSITION}:
+                yield owner, {axis: parts[axis] for axis in POSITION}
+            elif quantity == "position" and len(indexed) == 3 and "joint" not in owner:
+                yield owner, dict(zip(POSITION, indexed))
+            elif quantity == "pose" and len(indexed) == 16 and owner not in [("f", "ee"), ("ee", "k")]:
+                yield owner, dict(zip(HOMOGENEOUS, indexed))
+            elif quantity == "pose" and len(indexed) in (6, 7):  # Universal Robots' TCP pose has a rotation vector
+                yield owner, dict(zip(POSITION + ROTATION_VECTOR * (len(indexed) == 6 and "tcp" in owner), indexed))
+
+    def _orientation(self, owner: tuple[str, ...]) -> Parts:
+        parts, vector = self._groups.get(("rotation", owner), {}), self._groups.get(("rotvec", owner), {})
+        if "w" in parts or any(column_name(self._cells[at]) in QUATERNION for at in parts.values()):
+            return {f"q{axis}": parts[axis] for axis in "xyzw" if axis in parts}
+        with suppress(KeyError):
+            return {role: parts[role] for role in EULER}
+        if len(axes := [vector[axis] for axis in POSITION if axis in vector] or _indexed(vector)) == 3:
+            return dict(zip(ROTATION_VECTOR, axes))
+        if [*parts] in ([f"{i + first}{j + first}" for i in range(3) for j in range(3)] for first in (0, 1)):
+            return dict(zip(MATRIX, parts.values()))
+        if unclear := [*parts.values()] or _indexed(self._groups.get(("pose", owner), {}))[3:]:
+            forms = {3: "rx=A,ry=B,rz=C for a rotation vector, or roll=A,pitch=B,yaw=C", 4: "qx=A,qy=B,qz=C,qw=D"}
+            if len(unclear) in forms:
+                self.unread = (
+                    f"left out the columns {self.names(unclear)}, which do not say what form of rotation they are; "
+                    f"to use them, give --columns {forms[len(unclear)]}"
+                )
+        return {}
+
+    def others(self, given: Parts) -> Parts:
+        """The times, the gripper and the gaze."""
+        places = {} if "t" in given else self._times()
+        grippers = [at for at, found in enumerate(self.meanings) if found.quantity == "gripper"]
+        if grippers:
+            places["gripper"] = min(grippers, key=lambda at: self._strangeness(self.meanings[at]))
+        for (quantity, owner), parts in self._groups.items():
+            if quantity in ("eye", "gaze") and not owner:
+                places |= {f"{quantity}_{axis}": parts[axis] for axis in POSITION if axis in parts}
+        return places
+
+    def _strangeness(self, gripper: Meaning) -> tuple[bool, bool, int]:
+        return bool(gripper.owner), bool(COMMANDED & {*gripper.owner}), -len({*gripper.owner} & {*self._owner})
+
+    def _times(self) -> Parts:
+        """The pose's own stamp before any other time. Whole seconds may have their nanoseconds in the next column."""
+        times = {at: found for at, found in enumerate(self.meanings) if found.quantity == "time"}
+        fractions = {
+            at - 1: at
+            for at, found in times.items()
+            if SECONDS.get(found.unit, 1) < 1
+            and (whole := times.get(at - 1))
+            and whole[:3] == found[:3]
+            and whole.unit in ("sec", "secs")
+        }
+        whole_times = [at for at in times if at not in fractions.values()]
+        own = [at for at in whole_times if times[at].owner in ((), self._owner)]
+        if len(whole_times) > 1 and not own:
+            raise InputError(f"has several times ({self.names(whole_times)}); choose with --columns t=NAME")
+        order = sorted(own or whole_times, key=lambda at: _TIME_ORDER.index(times[at].part))
+        if len(order) > 1 and times[order[0]] == times[order[1]]:
+            raise InputError(f"there are two columns named '{self.names(order[:1])}'; choose with --columns t=NUMBER")
+        places = dict(zip(("t", "received") if order and times[order[0]].part == "stamp" else "t", order))
+        return places | ({"nsec": fractions[order[0]]} if order and order[0] in fractions else {})
+
+
+def _indexed(parts: Parts) -> list[int]:
+    return [parts[part] for part in sorted(filter(str.isdecimal, parts), key=int)]
