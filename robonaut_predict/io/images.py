@@ -88,7 +88,7 @@ def is_depth_or_mono(message: Any) -> bool:
 def from_message(message: Any) -> Array:
     """An Image or a CompressedImage."""
     if is_depth_or_mono(message):
-        raise InputError(f"the image is depth or mono ('{encoding_of(message)}'), but the monitor needs colour")
+        raise InputError(f"the image is '{encoding_of(message)}', but the monitor needs colour, not depth or mono")
     if hasattr(message, "format"):
         return _from_compressed(message.format.lower(), bytes(message.data))
     if (encoding := _BITS.sub("", message.encoding.lower())) not in _ENCODINGS:
