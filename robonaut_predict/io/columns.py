@@ -37,7 +37,7 @@ class Layout(NamedTuple):
 
 def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[str]] | None = None) -> Layout:
     """Of a track, or with `labelled`, of a list of poses: that gives the names which each text column may have."""
-    given, lines = _parse(columns), first_lines(path)
+    given, lines = _parse(columns), _head(path)
     if given.keys() >= {"t", *POSITION} and all(name.isdigit() for name, _ in given.values() if name):
         return _by_number(path, lines, given)
     best = max(lines, key=lambda line: _likeness(line, given), default=Line(0, ",", []))
@@ -61,6 +61,18 @@ def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[s
     separator = row.separator if best.separator in ", " and len(row.cells) == len(best.cells) else best.separator
     first_row = (stated or best).number + 1
     return Layout(Table(path, best._replace(separator=separator), places, first_row), units, header.unread)
+
+
+def _head(path: Path) -> list[Line]:
+    """The first lines, until the rows have plainly begun."""
+    lines, rows = [], set()
+    for line in first_lines(path):
+        lines.append(line)
+        if _is_data(line) and _is_value(line.cells[0]) and _is_value(line.cells[3]):
+            rows.add(line.number)
+        if len(rows) > 2:
+            break
+    return lines
 
 
 def _parse(columns: str) -> dict[str, tuple[str, str]]:
@@ -110,7 +122,8 @@ def _is_data(line: Line) -> bool:
 
 def _is_units(line: Line) -> bool:
     units = [_unit_in(line, at) for at in range(len(line.cells))]
-    return sum(unit in SECONDS | METRES | RADIANS for unit in units) >= 3 and not any(map(is_number, units))
+    known = sum(unit in SECONDS | METRES | RADIANS for unit in units)
+    return bool(any(line.cells)) and known >= min(sum(map(bool, units)), 3) and not any(map(is_number, units))
 
 
 def _unit_in(line: Line | None, at: int) -> str:

@@ -19,6 +19,7 @@ MAX_MEGABYTES = 1000
 _TITLE_ROWS = 60
 _SEPARATORS = ",;\t| "
 _UNIT = re.compile(r"(.*?)\s*[(\[]([^(\[]*)[)\]]")
+_NO_VALUE = {"", "na", "n/a", "#n/a", "none", "null"}
 _FORMULA = ("=", "+", "-", "@")
 
 
@@ -30,17 +31,14 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def first_lines(path: Path) -> list[Line]:
-    """Each line that may be the header, split at each separator. The mark of a comment is taken off."""
+def first_lines(path: Path) -> Iterator[Line]:
+    """Each line that may be the header, split at each separator in it. The mark of a comment is taken off."""
     check_input(path, MAX_MEGABYTES)
     with path.open(encoding="utf-8-sig", newline="") as file:
-        texts = [file.readline(100_000).replace("\0", "").lstrip("#% ") for _ in range(_TITLE_ROWS)]
-    return [
-        Line(number, separator, _split(text, separator))
-        for number, text in enumerate(texts, 1)
-        for separator in _SEPARATORS
-        if text.strip()
-    ]
+        for number in range(1, _TITLE_ROWS + 1):
+            if (text := file.readline(100_000).replace("\0", "").lstrip("#% ")).strip():
+                for separator in [separator for separator in _SEPARATORS if separator in text] or ",":
+                    yield Line(number, separator, _split(text, separator))
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -71,7 +69,7 @@ class Table:
     @classmethod
     def named(cls, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
         """With the columns of these names, in any letter case."""
-        lines = first_lines(path) or [Line(0, ",", [])]
+        lines = list(first_lines(path)) or [Line(0, ",", [])]
         header = max(lines, key=lambda line: len({*map(column_name, line.cells)} & {*required}))
         names = list(map(column_name, header.cells))
         if not {*required} <= {*names}:
@@ -129,7 +127,7 @@ class Table:
 
     def number(self, cell: str, line: int, column: str, empty: float | None = None) -> float:
         """A decimal comma serves too, unless the file has decimal points as well."""
-        if not cell.strip() and empty is not None:
+        if cell.strip().lower() in _NO_VALUE and empty is not None:
             return empty
         self._marks.update(mark for mark in ".," if mark in cell)
         if len(self._marks) > 1:
