@@ -67,9 +67,12 @@ def fit_gaussians(data: Array, member: Array, floor: Array, diagonal: bool) -> t
         means = member.T @ values / counts
         return means, np.maximum(member.T @ values**2 / counts - means**2, 0) + floor
     shares = (member / member.sum(0)).T
-    means = shares @ data
-    errors = data - means[:, None]
-    return means, (errors * shares[..., None]).transpose(0, 2, 1) @ errors + np.diag(floor)
+    means, covariances = shares @ data, []
+    for share, mean in zip(shares, means):
+        counts = share > 1e-10 / len(data)  # most samples have no share in any one Gaussian
+        errors = (data[counts] - mean) * np.sqrt(share[counts, None])
+        covariances.append(errors.T @ errors + np.diag(floor))
+    return means, np.array(covariances)
 
 
 class _Monitor(ConvergenceMonitor):

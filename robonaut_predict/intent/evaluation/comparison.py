@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -16,6 +17,7 @@ from ...core.types import Array, Progress, silent
 from ..data.screening import leak_warnings
 from ..data.trials import Trial, folds
 from ..methods.interface import Evidence
+from ..methods.paper import PAPER_RECALLS, PaperModel
 from ..options import RECALLS, TrainOptions
 from ..task import measure
 from ..training.augmentation import Episode, EpisodeKind, EpisodeMaker
@@ -70,29 +72,48 @@ def evaluate(
     jobs: int = -1,
 ) -> Evaluation:
     groups, split_by = folds(trials)
-    work = [(method, set(group)) for method in methods for group in groups]
+    together = [list(same) for _, same in groupby(methods, lambda method: method in PAPER_RECALLS or method)]
+    work = [(some, set(group)) for some in together for group in groups]
     done = Parallel(jobs, return_as="generator")(
-        delayed(hold_out)(
-            method, [t for t in trials if t not in held], [t for t in trials if t in held], targets, options
+        delayed(_hold_out_each)(
+            some, [t for t in trials if t not in held], [t for t in trials if t in held], targets, options
         )
-        for method, held in work
+        for some, held in work
     )
     results = {method: Result() for method in methods}
-    for result, (method, _) in zip(progress(done, len(work), "evaluating"), work):
-        results[method].add(result)
+    for found, (some, _) in zip(progress(done, len(work), "evaluating"), work):
+        for method, result in zip(some, found):
+            results[method].add(result)
     if all(result.error for method, result in results.items() if method != BASELINE):
         raise InputError(results[methods[0]].error)
     return Evaluation(results, split_by, leak_warnings(trials))
 
 
+def _hold_out_each(
+    methods: list[str],
+    taught: Sequence[Trial],
+    tested: Sequence[Trial],
+    targets: Sequence[Target],
+    options: TrainOptions,
+) -> list[Result]:
+    """The paper's recalls share their HMMs."""
+    fitted: dict[int, PaperModel] = {}
+    return [hold_out(method, taught, tested, targets, options, fitted) for method in methods]
+
+
 def hold_out(
-    method: str, taught: Sequence[Trial], tested: Sequence[Trial], targets: Sequence[Target], options: TrainOptions
+    method: str,
+    taught: Sequence[Trial],
+    tested: Sequence[Trial],
+    targets: Sequence[Target],
+    options: TrainOptions,
+    fitted: dict[int, PaperModel] | None = None,
 ) -> Result:
     try:
         if method == BASELINE:
             task, labels = measure(taught), []
         else:
-            model = train(taught, targets, replace(options, recall=method))
+            model = train(taught, targets, replace(options, recall=method), fitted=fitted)
             task, labels = model.task, trained_labels([*taught, *tested]) if model.paper else []
             if model.paper and labels != model.paper.labels:
                 raise InputError(f"'{min(set(labels) - set(model.paper.labels))}' is left without reaches")

@@ -38,7 +38,7 @@ def segment(task: Task, options: TrainOptions, steps: int) -> slice:
 
 
 def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options: TrainOptions) -> PaperModel:
-    """A model whose Viterbi rule is still neutral."""
+    """A model that all three recalls start from, whose Viterbi rule is still neutral."""
     features = fit_features(
         options.features,
         task.oriented,
@@ -56,8 +56,6 @@ def fit_hmms(task: Task, labels: list[str], reaches: Sequence[Episode], options:
                 "so from three operators or more if the index names several"
             )
         hmm, _ = baum_welch(tied_mixture_guess(own, options.states, options.mixtures, floor, options.seed), own, floor)
-        if options.recall == "viterbi" and not options.time_before_grasp:  # a window can begin anywhere in a reach
-            hmm = replace(hmm, start=np.full(options.states, 1 / options.states))
         models.append(hmm)
     return PaperModel(
         labels,
@@ -101,14 +99,20 @@ def window_likelihoods(model: PaperModel, episodes: Sequence[Episode]) -> list[A
 
 
 def fit_paper(task: Task, labels: list[str], reaches: Sequence[Episode], options: TrainOptions) -> PaperModel:
-    """Each bias is how well a model usually fits its own segments, and T_d lets 99 % of those windows in."""
-    model = fit_hmms(task, labels, reaches, options)
+    return for_recall(fit_hmms(task, labels, reaches, options), task, reaches, options)
+
+
+def for_recall(model: PaperModel, task: Task, reaches: Sequence[Episode], options: TrainOptions) -> PaperModel:
+    """Each Viterbi bias is how well a model usually fits its own segments. T_d lets 99 % of those windows in."""
     if options.recall != "viterbi":
         return with_background(model, reaches)
-    own: list[list[float]] = [[] for _ in labels]
-    for reach, likelihoods in zip(reaches, window_likelihoods(model, reaches)):
-        k = labels.index(reach.trial.label)
-        own[k].extend(likelihoods[segment(task, options, len(likelihoods)), k][model.window - 1 :])
+    if not options.time_before_grasp:  # a window can begin anywhere in a reach
+        model = replace(model, hmm=replace(model.hmm, start=np.full_like(model.hmm.start, 1 / options.states)))
+    own: list[list[float]] = [[] for _ in model.labels]
+    for k, label in enumerate(model.labels):
+        alone = replace(model, hmm=model.hmm.take([k]))
+        for likelihoods in window_likelihoods(alone, [reach for reach in reaches if reach.trial.label == label]):
+            own[k].extend(likelihoods[segment(task, options, len(likelihoods)), 0][model.window - 1 :])
     if not all(own):
         raise InputError(f"the window of {model.window * task.step:.2f} s is longer than the reaches")
     biases = np.array([np.median(values) for values in own])

@@ -18,6 +18,7 @@ from ..evaluation.scoring import judge, recall_all, summarise
 from ..gaze import fit_gaze_map, sighting
 from ..methods.filter import FilterModel
 from ..methods.interface import Evidence
+from ..methods.paper import PaperModel
 from ..methods.scorer import Scorer
 from ..model import AdaptationLimits, IntentModel, Support
 from ..options import TrainOptions
@@ -25,7 +26,7 @@ from ..task import measure
 from .augmentation import Episode, EpisodeKind, EpisodeMaker
 from .filter import calibrate, fit_timing, fold_examples, leaders, tune_scorers
 from .network import Examples
-from .paper import fit_paper
+from .paper import fit_hmms, for_recall
 from .thresholds import filter_threshold, threshold_for, wrong_peak
 
 MIN_REACHES = 4
@@ -60,9 +61,16 @@ def train_intent(data: ReachData, options: TrainOptions | None = None, progress:
 
 
 def train(
-    trials: Sequence[Trial], targets: Sequence[Target], options: TrainOptions, progress: Progress = silent
+    trials: Sequence[Trial],
+    targets: Sequence[Target],
+    options: TrainOptions,
+    progress: Progress = silent,
+    fitted: dict[int, PaperModel] | None = None,
 ) -> IntentModel:
-    """`trials` are in recorded order; `targets` are where the model expects them until told otherwise."""
+    """`trials` are in recorded order; `targets` are where the model expects them until told otherwise.
+
+    `fitted` keeps the HMMs of each fold, for another of the paper's recalls on the same trials.
+    """
     if (count := sum(trial.is_reach for trial in trials)) < MIN_REACHES:
         raise InputError(
             f"{count} reaches are too few: training needs {MIN_REACHES}, and wants 20 or more for each target"
@@ -70,7 +78,9 @@ def train(
     model = IntentModel(
         options.recall, 0.0, list(targets), measure(canonical(trials)), false_alarm_rate=options.false_alarm_rate
     )
-    return (_train_filter if options.recall == "filter" else _train_paper)(model, trials, options, progress)
+    if options.recall == "filter":
+        return _train_filter(model, trials, options, progress)
+    return _train_paper(model, trials, options, progress, {} if fitted is None else fitted)
 
 
 def _train_filter(
@@ -110,19 +120,31 @@ def _train_filter(
     )
 
 
-def _train_paper(model: IntentModel, trials: Sequence[Trial], options: TrainOptions, progress: Progress) -> IntentModel:
+def _train_paper(
+    model: IntentModel,
+    trials: Sequence[Trial],
+    options: TrainOptions,
+    progress: Progress,
+    fitted: dict[int, PaperModel],
+) -> IntentModel:
     """The paper's recalls know nothing of withdrawals, so their budget is spent on reaches alone."""
     labels, (groups, split_by) = trained_labels(trials), folds(trials)
     maker = EpisodeMaker(model.task, trials, labels)
     folded = [[maker.plain(trial) for trial in group if trial.is_reach] for group in groups]
     episodes, evidence = [episode for group in folded for episode in group], []
-    for group in progress(folded, len(folded), "training"):
-        held_out = fit_paper(model.task, labels, [e for other in folded if other is not group for e in other], options)
+
+    def fit(fold: int, reaches: list[Episode]) -> PaperModel:
+        if fold not in fitted:
+            fitted[fold] = fit_hmms(model.task, labels, reaches, options)
+        return for_recall(fitted[fold], model.task, reaches, options)
+
+    for fold, group in enumerate(progress(folded, len(folded), "training")):
+        held_out = fit(fold, [episode for other in folded if other is not group for episode in other])
         evidence += recall_all(replace(model, paper=held_out).start_recall, group)
     peaks = np.array([wrong_peak(episode, found.score) for episode, found in zip(episodes, evidence)])
     threshold = threshold_for(peaks, options.false_alarm_rate, float(options.recall == "viterbi"))
     support = _support(split_by, episodes, evidence, threshold)
-    paper = fit_paper(model.task, labels, [maker.plain(t) for t in canonical(trials) if t.is_reach], options)
+    paper = fit(len(folded), [maker.plain(t) for t in canonical(trials) if t.is_reach])
     if options.recall == "viterbi":
         paper = replace(paper, rule=replace(paper.rule, confidence_scale=threshold / CONFIDENCE_THRESHOLD))
         threshold = CONFIDENCE_THRESHOLD
