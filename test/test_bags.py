@@ -94,7 +94,7 @@ def test_a_truncated_bag_is_named(tmp_path, cli, model, reaches, storage):
     file = bag if bag.is_file() else max(bag.iterdir(), key=lambda path: path.stat().st_size)
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     status, _, error = cli("intent", "predict", model, bag)
-    assert status == 2 and file.name in error and re.search("rosbag reindex|mcap recover|sqlite3 FILE .recover", error)
+    assert status == 2 and file.name in error and re.search("rosbag reindex|mcap recover|sqlite3 .* .recover", error)
 
 
 def test_the_embedded_definitions_are_those_in_msg():

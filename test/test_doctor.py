@@ -10,6 +10,7 @@ import yaml
 from bags import make
 
 from robonaut_predict.core import geometry
+from robonaut_predict.doctor.sides import Side
 from robonaut_predict.io.targets import targets_csv
 from robonaut_predict.sim.operator import HANDRAILS, simulate_shift
 
@@ -118,6 +119,28 @@ def test_two_arms_must_be_chosen_between_and_bring_their_own_gripper(doctor):
     for side in ("left", "right"):
         values = doctor([], "--ee-frame", f"{side}_tool0", "--force")[2]
         assert (values["fixed_frame"], values["gripper_joint"]) == ("007", f"{side}_robotiq_85_left_knuckle_joint")
+
+
+def test_a_pose_that_is_not_where_the_arm_ends_is_not_its_hand(doctor):
+    links = [(f"link_{i}", f"link_{i + 1}", geometry.make_pose((0, 0, 0.1))) for i in range(6)]
+    seen = [("link_6", "camera", geometry.IDENTITY), ("camera", "grasp", geometry.IDENTITY)]
+    arm = [("/tf", t, bags.tf(t, *links, *seen)) for t, _, _ in ROWS[:100]]
+    far = hand("/mocap/hand", change=lambda pose: pose + np.array([2, 0, 0, 0, 0, 0, 0]), frame="link_0")
+    assert doctor(arm + far)[2] == {"fixed_frame": "link_0", "ee_frame": "link_6"}
+
+
+@pytest.mark.parametrize(
+    ("hands", "names", "ours"),
+    [
+        ("/right/ee_pose /left/ee_pose", "/left/servo/cmd /right/servo/cmd", "/right/servo/cmd"),
+        ("/right/ee_pose /left/ee_pose", "/left/servo/cmd", ""),
+        ("/left/ee_pose /right/ee_pose", "right_robotiq_85_left_knuckle_joint left_finger_joint", "left_finger_joint"),
+        ("/arm2/ee_pose /arm1/ee_pose", "panda_1_finger_joint2 panda_2_finger_joint1", "panda_2_finger_joint1"),
+        ("/robot/current_pose /robot/desired_pose", "/servo/cmd", "/servo/cmd"),
+    ],
+)
+def test_the_other_arms_topics_are_never_taken(hands, names, ours):
+    assert Side.of(hands.split()[0], hands.split()).ours(names.split()) == ours.split()
 
 
 def test_targets_in_a_turned_frame_are_noticed(doctor, tmp_path):

@@ -186,16 +186,31 @@ def test_twins_keep_their_labels_in_any_order_and_while_some_are_hidden(seed, gr
     poses, labels = np.array([geometry.make_pose((0.3 + 0.06 * i, 0, 0)) for i in range(5)]), None
     for shown in (5, *rng.integers(1, 6, 8)):
         seen = poses[rng.permutation(5)[:shown]] + np.append(rng.normal(0, 0.003, 3), [0] * 4)
-        world.named_poses("world", {Unlabelled(group, row): pose for row, pose in enumerate(seen)})
+        world.named_poses("world", {Unlabelled(group, row): pose for row, pose in enumerate(seen)}, listed_at=0.0)
         now = sorted(world.targets.poses, key=lambda label: world.targets.poses[label][0])
         assert len(now) == 5 and now == (labels := labels or now)
+
+
+def test_an_object_that_is_no_longer_listed_stays_as_long_as_it_had_been_there():
+    world = World(WorldSettings(fixed_frame="world"))
+    mug, ghost = (geometry.make_pose((x, 0, 0)) for x in (0.3, 0.6))
+    there = {}
+    for tick in range(100):
+        seen = {f"new id {tick}": mug} if tick <= 40 else {}
+        world.named_poses("", seen | ({"ghost": ghost} if tick == 3 else {}), listed_at=tick / 10)
+        there |= dict.fromkeys(world.targets.poses, tick / 10)
+    assert there == {"new id 0": pytest.approx(8, abs=0.11), "ghost": pytest.approx(0.8, abs=0.11)}
 
 
 def test_a_nameless_object_is_the_listed_target_near_it_but_never_a_place():
     at = [geometry.make_pose((x, 0, 0)) for x in (0.3, 0.33, 0.6, 0.9)]
     listed = [Target("mug", at[0]), Target("bin", at[2], kind=TargetKind.PLACE)]
     world = World(WorldSettings(fixed_frame="world"), listed)
-    assert world.named_poses("", {Unlabelled("", i): at[i] for i in (1, 2, 3)}) == ["mug", "object_1", "object_2"]
+    assert world.named_poses("", {Unlabelled("", i): at[i] for i in (1, 2, 3)}, listed_at=0.0) == [
+        "mug",
+        "object_1",
+        "object_2",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -203,6 +218,7 @@ def test_a_nameless_object_is_the_listed_target_near_it_but_never_a_place():
     [
         (lambda closed: make("std_msgs/Bool", closed), []),
         (lambda closed: make("std_msgs/Bool", not closed), ["--gripper-open", "1", "--gripper-closed", "0"]),
+        (lambda closed: make("std_msgs/Bool", not closed), []),
         (lambda closed: make("std_msgs/Float32", 0.01 if closed else 0.04), []),
         (lambda closed: make("std_msgs/UInt8", 150 * closed), ["--gripper-open", "0", "--gripper-closed", "200"]),
     ],
@@ -218,7 +234,7 @@ def test_a_gripper_of_plain_values_counts_as_a_joint_does(tmp_path, predict, mes
         return bags.write(tmp_path / name, [each for pair in pairs for each in pair])
 
     wanted = predict(bag("joint", lambda t, closed: bags.joint(t, 0.01 if closed else 0.04)))
-    assert len(wanted[1]) > 3 and predict(bag("plain", lambda _, closed: message(closed)), *options) == wanted
+    assert len(wanted[1]) > 3 and predict(bag("plain", lambda _, closed: message(closed)), *options)[:2] == wanted[:2]
 
 
 CLOCKS = {
@@ -285,6 +301,14 @@ def test_a_killed_mcap_recorder_gives_its_whole_chunks(tmp_path, predict, plain,
     file.write_bytes(file.read_bytes()[:-500_000])
     status, alarms, error = predict(file.parent)
     assert (status, alarms) == (0, plain) and "was not closed" in error and "mcap recover" in error
+
+
+def test_a_missing_or_empty_part_is_named(tmp_path, predict, plain):
+    next((bag := tmp_path / "plain").glob("*.mcap")).rename(bag / "run_0.mcap")
+    (bag / "metadata.yaml").unlink()
+    (bag / "run_2.mcap").touch()
+    status, alarms, error = predict(bag)
+    assert (status, alarms) == (0, plain) and "run_2.mcap is empty" in error and "missing between run_0" in error
 
 
 @pytest.mark.parametrize("metadata", [True, False])

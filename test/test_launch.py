@@ -108,3 +108,13 @@ def test_monitor(ros, launch):
     launch("monitor", 1, "skills:=cube.yaml", "image:=camera/color")
     ros.until(lambda: ros.count_subscribers("camera/color"))
     assert ros.count_subscribers("image") == 0
+
+
+@pytest.mark.parametrize(("argument", "frame"), [("", "fr3_link0"), ("table", "table")])
+def test_rviz_takes_the_fixed_frame_of_the_nodes(argument, frame):
+    from robonaut_predict.nodes.support.launching import CONFIG, rviz
+
+    values = {"rviz": "true", "namespace": "", "pushed": "/", "use_sim_time": "false", "fixed_frame": argument}
+    (node,) = rviz(values | {"params_file": str(CONFIG / "robots" / "franka.yaml")})
+    words = [getattr(word[0], "text", "") for word in node.cmd]
+    assert words[words.index("-f") + 1] == frame

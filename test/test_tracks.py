@@ -14,11 +14,12 @@ from scipy.spatial.transform import Rotation
 
 from robonaut_predict.core import faults, geometry
 from robonaut_predict.core.errors import InputError, InputWarning
+from robonaut_predict.core.targets import Target
 from robonaut_predict.intent.data.trials import Track
 from robonaut_predict.intent.resampling import StampFilter
 from robonaut_predict.intent.shift import Shift
 from robonaut_predict.io.intent_model import save_intent_model
-from robonaut_predict.io.targets import read_targets, targets_csv
+from robonaut_predict.io.targets import read_targets, targets_csv, with_targets
 from robonaut_predict.io.tracks import read_track, track_csv
 from robonaut_predict.io.yaml_text import read_yaml
 from robonaut_predict.sim.operator import simulate_shift
@@ -99,6 +100,13 @@ FORMS = {
         *(np.arange(200), T, Q, XYZ),
     ),
     "beside an object's": text(f"t,{each('object_{}')},x,y,z,qx,qy,qz,qw", T, XYZ[::-1], XYZ, Q),
+    "beside torques and other extras": text(
+        "# t, x, y, z: the hand\nt,x,y,z,qx,qy,qz,qw,Fx,Tx,Ty,Tz,px,w,rx,ry,rz", T, XYZ, Q, Q, XYZ, T, T
+    ),
+    "beside moments and a cube": text(
+        f"time,{each('tcp_{}')},q0,qx,qy,qz,Mx,My,Mz,{each('cube_pos_{}', '012')}", T, XYZ, np.roll(Q, 1, 1), -XYZ, -XYZ
+    ),
+    "the same time twice": text("time_sec,time_ms,x,y,z,qx,qy,qz,qw", T, T * 1e3, XYZ, Q),
     "appended": "".join(text("t,x,y,z,qx,qy,qz,qw", T[at], XYZ[at], Q[at]) for at in (slice(70), slice(70, None))),
 }
 
@@ -168,6 +176,7 @@ def test_a_stamp_that_stands_still_gives_way_to_the_time_of_receipt(tmp_path):
         (text("t,x,y,z", [f"{n // 10**9}.{n % 10**9}" for n in (NS + 5).tolist()], XYZ), "", "leading zeros"),
         (text("t,x,y,z", ZERO + 1.7e9, XYZ), "", "do not advance"),
         (text("t,x,y,z", T, XYZ + np.arange(200)[:, None] % 2), "", "alternates between two places, 1.7"),
+        (text(f"t,{each('object_{}')}", T, XYZ), "", "only another position"),
         (text("sim_time,wall_time,x,y,z", T, T, XYZ), "", "several times"),
         (text("t,x,y,z", T, XYZ), "t=when", "names 'when', and 0 columns"),
         (text("t,x,y,z", T, XYZ), "time=1", "ROLE=NAME"),
@@ -255,6 +264,17 @@ def test_targets_take_other_names_and_units_and_leave_out_a_total(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert len(read_targets(file)) == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*sums up")
+def test_adding_a_target_changes_no_other(tmp_path):
+    (file := tmp_path / "t.csv").write_text(
+        "Name;x;y;z;roll;pitch;yaw\na;0,1;0;0;0;0;1\nb;0,3;0;0;0;0;1\nTotal;0,4;0;0\n"
+    )
+    before = read_targets(file)
+    file.write_text(with_targets(file, [Target("=c", geometry.make_pose((0.5, 0, 0)))]))
+    *old, new = read_targets(file)
+    assert targets_csv(old) == targets_csv(before) and (new.label, new.pose[0]) == ("=c", 0.5)
 
 
 @pytest.mark.parametrize(

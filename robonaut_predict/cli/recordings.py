@@ -72,7 +72,9 @@ def play(session: Session, path: Path, topics: BagTopics) -> Iterator[Event]:
             "--gripper-open and --gripper-closed set it"
         )
     if predictor.dropped[NO_ORIENTATION] and not predictor.stepped:
-        raise InputError("has no orientation (qx, qy, qz, qw), and the model was trained with it")
+        raise InputError(
+            "has no orientation (qx, qy, qz, qw), and the model was trained with it; --columns can name one"
+        )
     if np.isinf(predictor.nearest) and not predictor.model.method.usable_targets(list(session.world.targets.poses)):
         raise InputError(
             "does not say where the model's targets are; give their places with --targets or --targets-topic"

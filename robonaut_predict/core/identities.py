@@ -1,4 +1,4 @@
-"""Gives labels to objects that a detector reports by their class alone, or with no name at all."""
+"""Keeps track of a detector's objects, which may come with a class alone, or with no name at all."""
 
 from __future__ import annotations
 
@@ -17,6 +17,10 @@ from .types import Array
 NAMELESS = "object"
 SAME_TARGET = 0.1
 """Metres. An object without a name this near to a listed target is that target."""
+SAME_OBJECT = 0.03
+"""Metres from one image to the next."""
+STAYS = 0.5, 30.0
+"""Seconds."""
 
 
 class Unlabelled(NamedTuple):
@@ -30,17 +34,43 @@ Seen = Mapping[Any, Array]
 """Poses by their labels, or as `Unlabelled`."""
 
 
-def identify(seen: Seen, known: TargetPlaces) -> dict[str, Array]:
-    """The objects of a class are `mug`, `mug_2` and so on. Each keeps the label of the nearest one seen before."""
-    labelled, groups = {}, defaultdict(list)
-    for key, pose in seen.items():
-        if not isinstance(key, Unlabelled):
-            labelled[key] = pose
-        elif np.isfinite(pose[:3]).all() and pose[:3].any() and key.row < MAX_TARGETS:
-            groups[key.group].append(pose)
-    for group, poses in groups.items():
-        labelled |= _matched(group, np.array(poses), known, set(labelled))
-    return labelled
+class Identities:
+    """Follows what a detector lists. An object that it no longer lists may be hidden by the hand, so it stays for as
+    long as it had been there, within STAYS. A false detection is thus soon gone. Listed targets never go."""
+
+    def __init__(self, known: TargetPlaces) -> None:
+        self._known = known
+        self._seen: dict[str, tuple[float, float]] = {}
+        """By label, when it was first and last seen."""
+
+    def label(self, seen: Seen, now: float) -> dict[str, Array]:
+        """The objects of a class are `mug`, `mug_2` and so on. Each keeps the label of the nearest one seen before."""
+        labelled, groups = dict[str, Array](), defaultdict(list)
+        for key, pose in seen.items():
+            if not isinstance(key, Unlabelled):
+                labelled[self._earlier_label(key, pose, {*seen, *labelled}, now)] = pose
+            elif np.isfinite(pose[:3]).all() and pose[:3].any() and key.row < MAX_TARGETS:
+                groups[key.group].append(pose)
+        for group, poses in groups.items():
+            labelled |= _matched(group, np.array(poses), self._known, set(labelled))
+        for label in labelled:
+            self._seen[label] = self._seen.get(label, (now,))[0], now
+        return labelled
+
+    def gone(self, now: float) -> list[str]:
+        stays = {label: min(max(last - first, STAYS[0]), STAYS[1]) for label, (first, last) in self._seen.items()}
+        labels = [label for label, (_, last) in self._seen.items() if abs(now - last) > stays[label]]
+        self._seen = {label: times for label, times in self._seen.items() if label not in labels}
+        return [label for label in labels if label not in self._known.kinds]
+
+    def _earlier_label(self, label: str, pose: Array, taken: set[Any], now: float) -> str:
+        """Some detectors make up a new id for each image."""
+        places = self._known.poses
+        if label in places or label in self._known.kinds:
+            return label
+        recent = [old for old, (_, last) in self._seen.items() if old in places and abs(now - last) <= STAYS[0]]
+        apart = {old: float(geometry.distance(places[old], pose)) for old in recent if old not in taken}
+        return min((old for old in apart if apart[old] < SAME_OBJECT), key=apart.__getitem__, default=label)
 
 
 def _matched(group: str, poses: Array, known: TargetPlaces, taken: set[str]) -> dict[str, Array]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import geometry
 from .errors import InputError
-from .identities import Seen, identify
+from .identities import Identities, Seen
 from .options import WorldSettings
 from .targets import Target, TargetPlaces
 from .transforms import Chain, MissingTransform, Transform, TransformTree, first_moving, resolve
@@ -72,6 +72,7 @@ class World:
         if self._ee_frame and not self.frame:
             raise InputError(f"following the TF frame '{self._ee_frame}' needs a fixed frame too")
         self.tree, self.targets = TransformTree(), TargetPlaces(targets)
+        self._identities = Identities(self.targets)
         self.dropped: Counter[str] = Counter()
         self.gripper: GripperReading | None = None
         self.gaze = Readings(GAZE_AGE)
@@ -92,7 +93,7 @@ class World:
         self._queue: list[Sequence[float] | Chain] = []
         self._last_stamp: float | None = None
         self._last_link: Transform | None = None
-        self._early: tuple[str, Seen, float] = "", {}, 0.0
+        self._early: tuple[str, Seen, float, Iterable[str], float | None] = "", {}, 0.0, (), None
 
     def pose(self, stamp: float | None, received: float, frame: str, pose: Sequence[float]) -> list[str] | None:
         """`stamp` is None for a message without a header. The first pose names the targets that it lets be placed."""
@@ -137,12 +138,15 @@ class World:
                 self.missing = str(error)
         return self.targets.follow(self.tree, self.frame) if self.frame else []
 
-    def named_poses(self, frame: str, poses: Seen, stamp: float = 0.0, removed: Iterable[str] = ()) -> list[str]:
-        """Names the targets that moved, came or went."""
+    def named_poses(
+        self, frame: str, poses: Seen, stamp: float = 0.0, removed: Iterable[str] = (), listed_at: float | None = None
+    ) -> list[str]:
+        """Names the targets that moved, came or went. `listed_at` is the time of receipt of a detector's list, which
+        does not say what is gone."""
         changed = [label for label in removed if self.targets.poses.pop(label, None) is not None]
         if frame and frame != self.frame:
             if not self.frame:  # the first pose will say what the fixed frame is
-                self._early = frame, poses, stamp
+                self._early = frame, poses, stamp, (), listed_at
                 return changed
             self.wants_tf = True
             try:
@@ -155,9 +159,10 @@ class World:
                 key: geometry.compose(origin, pose) if pose[:3].any() else np.full(7, np.nan)
                 for key, pose in poses.items()
             }
-        placed = [
-            label for label, pose in identify(poses, self.targets).items() if self.targets.place(label, pose, stamp)
-        ]
+        if listed_at is not None:
+            poses = self._identities.label(poses, listed_at)
+            changed += self.named_poses("", {}, removed=self._identities.gone(listed_at))
+        placed = [label for label, pose in poses.items() if self.targets.place(label, pose, stamp)]
         self.dropped["targets that are not finite, at the origin, out of order or too many"] += len(poses) - len(placed)
         return changed + placed
 

@@ -7,13 +7,16 @@ import numpy as np
 from ..core.errors import InputError, listing
 from ..io.images import IMAGES, encoding_of, from_message
 from ..io.selection import colour_cameras, unreadable_cameras
+from ..io.topics import words
 from ..perception.feed import MAX_AGE, MAX_OFFSET
 from . import frames
-from .findings import Findings, Level, words
+from .findings import Findings, Level
 from .hand import Hand, offset, sentence
 from .survey import Survey
 
 _ON_THE_ARM = {"wrist", "hand", "gripper", "eye"}
+_DRAWN = {"dbg", "debug", "annotated", "result", "overlay", "detections", "markers", "aligned"}
+_RAW = {"raw", "color", "rgb"}
 
 
 def check_camera(survey: Survey, given: str, hand: Hand, found: Findings) -> None:
@@ -29,7 +32,9 @@ def check_camera(survey: Survey, given: str, hand: Hand, found: Findings) -> Non
         cause = unreadable_cameras(survey) or (f"nothing came on {listing(silent)}" if silent else "none was found")
         found.say(Level.NOTE, f"{sentence(cause)} Alarms need no camera; the monitor does.")
         return
-    topic, *others = sorted(cameras, key=lambda topic: (moves(topic), "aligned" in topic, len(topic)))
+    topic, *others = sorted(
+        cameras, key=lambda topic: (bool(words(topic) & _DRAWN), moves(topic), not words(topic) & _RAW, len(topic))
+    )
     try:
         height, width = from_message(message := survey.first(topic)).shape[:2]
     except InputError as error:

@@ -15,13 +15,15 @@ from ..core.world import World
 from ..io.detections import MARKER_ARRAY, POSE_ARRAY
 from ..io.messages import TARGETS, deliver
 from ..io.selection import OWN_TOPICS
+from ..io.topics import words
 from .camera import check_camera
-from .findings import Findings, Level, words
+from .findings import Findings, Level
 from .gripper import check_gripper
 from .hand import Hand, check_hand, find_hand, sentence
 from .survey import Survey
 
 _DETECTED = {"target", "targets", "object", "objects", "detections", "detected", "tags", "aruco", "parts"}
+_PLANNED = {"trajectory", "path", "plan", "waypoints", "grasps"}
 _CONTROLLERS = {"target_frame", "pose_target_cmds", "equilibrium_pose", "target_pose", "command_pose"}
 _WRENCH = "geometry_msgs/msg/WrenchStamped"
 OUT_OF_REACH = 3.0
@@ -32,11 +34,11 @@ def examine(survey: Survey, settings: WorldSettings, topics: BagTopics, targets:
     """What `settings` and `topics` name is taken as given. Raises InputError if there is no hand, or more than one."""
     found, hand = Findings(), find_hand(survey, settings, topics)
     check_hand(survey, hand, found)
-    check_gripper(survey, settings, topics, hand.topic or hand.settings.ee_frame, found)
+    check_gripper(survey, settings, topics, hand.side, found)
     check_camera(survey, topics.image_topic, hand, found)
     _check_targets(survey, topics.targets_topic, targets, hand, found)
     if not survey.bag:
-        _check_controller(survey, found)
+        _check_controller(survey, hand, found)
     return found
 
 
@@ -76,19 +78,26 @@ def _detectors(survey: Survey) -> list[str]:
         topic
         for topic in survey.topics(TARGETS)
         if not OWN_TOPICS.search(topic)
-        and (survey.types[topic] not in (POSE_ARRAY, MARKER_ARRAY) or words(topic) & _DETECTED)
+        and (
+            survey.types[topic] not in (POSE_ARRAY, MARKER_ARRAY)
+            or (words(topic) & _DETECTED and not words(topic) & _PLANNED)
+        )
     ]
     return sorted(found, key=lambda topic: (survey.types[topic] == MARKER_ARRAY, "2D" in survey.types[topic]))
 
 
-def _check_controller(survey: Survey, found: Findings) -> None:
+def _check_controller(survey: Survey, hand: Hand, found: Findings) -> None:
+    """Commands for the wrong arm would be dangerous, so none of several is chosen."""
     found.about("To execute")
-    if controllers := [topic for topic in survey.commands if topic.split("/")[-1] in _CONTROLLERS]:
+    controllers = hand.side.ours([topic for topic in survey.commands if topic.split("/")[-1] in _CONTROLLERS])
+    if len(controllers) == 1:
         found.arguments["command_pose"] = controllers[0]
         found.say(Level.OK, f"A controller takes poses on {controllers[0]}.")
+    elif controllers:
+        found.say(Level.NOTE, f"Controllers take poses on {listing(controllers)}. Give this arm's as command_pose:=.")
     else:
         found.say(Level.NOTE, "No controller was seen that takes poses. Alarms and teaching need none.")
     wrenches = [topic for topic, kind in survey.types.items() if kind == _WRENCH and not words(topic) & {"target"}]
-    if wrenches:
+    if wrenches := hand.side.ours(wrenches):
         found.arguments["wrench"] = min(wrenches, key=lambda topic: ("base" not in words(topic), len(topic)))
         found.say(Level.OK, f"{found.arguments['wrench']} serves the force limit.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -39,8 +38,3 @@ class Findings:
     @property
     def problems(self) -> int:
         return sum(finding.level == Level.PROBLEM for found in self.by_subject.values() for finding in found)
-
-
-def words(name: str) -> set[str]:
-    """Of a topic's, a joint's or a frame's name."""
-    return set(re.findall(r"[a-z0-9]+", name.lower()))

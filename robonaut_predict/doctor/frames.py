@@ -9,9 +9,10 @@ from ..core.errors import InputError, listing
 from ..core.transforms import MissingTransform, TransformTree
 from ..core.types import Array
 
-_TIPS = ("tcp|grasp|pinch", "tool_frame|tool_tip", "end_effector|(^|_)eef?(_|$)", "tool0", "hand", "flange|link_?8")
+_TIPS = ("tcp|grasp|grasptarget|pinch", "tool_frame|tool_tip", "end_effector|eef?", "tool0", "hand", "flange|link_?8")
 """What descriptions call the end of an arm, the nearest to the fingers first."""
-_NO_TIP = re.compile(r"finger|knuckle|jaw|camera|optical|tag|marker|aruco|wheel|head|laser|lidar")
+_NO_TIP = re.compile(r"finger|knuckle|jaw|tag|marker|aruco|wheel|head")
+_SENSOR = re.compile(r"camera|cam(?![a-z])|optical|laser|lidar")
 _BASE = re.compile(r"(world|map|odom|base|base_link|base_footprint|link_?0)$")
 _ARM_JOINTS = 3
 
@@ -22,7 +23,10 @@ def joints(tree: TransformTree, frame: str) -> int:
 
 
 def tip_rank(frame: str) -> int:
-    return next((rank for rank, name in enumerate(_TIPS) if re.search(name, frame.lower())), len(_TIPS))
+    return next(
+        (rank for rank, name in enumerate(_TIPS) if re.search(f"(?<![a-z])({name})(?![a-z])", frame.lower())),
+        len(_TIPS),
+    )
 
 
 def is_named_tip(frame: str) -> bool:
@@ -31,12 +35,22 @@ def is_named_tip(frame: str) -> bool:
 
 def tips(tree: TransformTree) -> list[str]:
     """The frames that may be a hand, the likeliest first. Beside an arm, those that only a few joints move are not."""
-    found = {frame: joints(tree, frame) for frame in tree.frames() if not _NO_TIP.search(frame.lower())}
+    found = {frame: joints(tree, frame) for frame in tree.frames() if not _is_attachment(tree, frame)}
     least = _ARM_JOINTS if max(found.values(), default=0) >= _ARM_JOINTS else 1
     return sorted(
         (frame for frame in found if found[frame] >= least),
         key=lambda frame: (tip_rank(frame), -found[frame], -len(tree.ancestors(frame))),
     )
+
+
+def _is_attachment(tree: TransformTree, frame: str) -> bool:
+    """A finger or a sensor, or what a sensor on the arm has seen."""
+    seen = any(_SENSOR.search(name.lower()) and joints(tree, name) for name in tree.ancestors(frame))
+    return seen or bool(_NO_TIP.search(frame.lower()))
+
+
+def has_arm(tree: TransformTree) -> bool:
+    return any(joints(tree, frame) >= _ARM_JOINTS or is_named_tip(frame) for frame in tips(tree))
 
 
 def only_tip(tree: TransformTree) -> str:
@@ -52,6 +66,10 @@ def only_tip(tree: TransformTree) -> str:
     if len(rivals) > 1:
         raise InputError(f"TF has more than one hand; choose among {listing(rivals)} with --ee-frame")
     return found[0]
+
+
+def on_one_arm(tree: TransformTree, a: str, b: str) -> bool:
+    return a in tree.ancestors(b) or b in tree.ancestors(a) or rigidly_joined(tree, a, b)
 
 
 def rigidly_joined(tree: TransformTree, a: str, b: str) -> bool:
@@ -70,7 +88,8 @@ def base_of(tree: TransformTree, frame: str) -> str:
 def nearest_tip(tree: TransformTree, fixed: str, pose: Array) -> tuple[str, float, float] | None:
     """The hand frame that is now most like this pose, with the metres and radians between them."""
     found = []
-    for frame in tips(tree):
-        if tree.ancestors(frame)[-1] == tree.ancestors(fixed)[-1]:
+    for frame in (likely := tips(tree)):
+        inner = not is_named_tip(frame) and joints(tree, frame) < joints(tree, likely[0])
+        if not inner and tree.ancestors(frame)[-1] == tree.ancestors(fixed)[-1]:
             found.append((frame, *geometry.separation(tree.lookup(fixed, frame), pose)))
     return min(found, key=lambda tip: round((tip[1] + 0.1 * tip[2]) / 0.005), default=None)

@@ -17,7 +17,9 @@ from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..io.column_names import COMMANDED
 from ..io.messages import BOOL, GRIPPERS, JOINT_STATE
-from .findings import Findings, Level, words
+from ..io.topics import words
+from .findings import Findings, Level
+from .sides import Side
 from .survey import DESCRIPTION, GRIPPER_WORDS, Survey
 
 _KNOWN = {  # from the makers' descriptions
@@ -25,6 +27,7 @@ _KNOWN = {  # from the makers' descriptions
     r"robotiq_85_left_knuckle_joint$": ("a Robotiq 2F-85", GripperRange(0.0, 0.79)),
 }
 """Franka's driver refuses a goal over the width that it measured when homing, which is a little under 0.04."""
+_NO_OPENING = {"force", "effort", "current", "torque", "speed", "velocity", "ready", "error", "fault", "temperature"}
 _AGAIN = "run doctor again, start with the gripper open, and close it on nothing meanwhile"
 
 
@@ -35,25 +38,27 @@ class Joint(NamedTuple):
     positions: Array
 
 
-def check_gripper(survey: Survey, settings: WorldSettings, topics: BagTopics, hand: str, found: Findings) -> None:
-    """`hand` is the name of the hand's topic or frame, which tells two arms' grippers apart."""
+def check_gripper(survey: Survey, settings: WorldSettings, topics: BagTopics, side: Side, found: Findings) -> None:
     found.about("Gripper")
     described = _described_joints(survey)
-    if not (joints := _joints(survey, settings.gripper_joint, topics.gripper_topic)):
+    by_name = {
+        f"{each.topic} {each.name}": each for each in _joints(survey, settings.gripper_joint, topics.gripper_topic)
+    }
+    chosen = settings.gripper_joint or topics.gripper_topic
+    if not (joints := [by_name[name] for name in side.ours(list(by_name)) or (by_name if chosen else [])]):
         found.say(
             Level.NOTE,
             "None was found, so a stop at a target counts as a grasp. --gripper-topic and --gripper-joint name one.",
         )
         return
 
-    def unlikeliness(joint: Joint) -> tuple[object, ...]:
-        names = words(joint.topic) | words(joint.name)
+    def unlikeliness(joint: Joint) -> tuple[bool, ...]:
         follows = joint.name in described and described[joint.name].find("mimic") is not None
-        return bool(names & COMMANDED), follows, not _known(joint.name), -len(names & words(hand) & _sides(joints))
+        commanded = bool((words(joint.topic) | words(joint.name)) & COMMANDED)
+        return commanded, follows, not _known(joint.name), not joint.name, len({*joint.positions}) < 2
 
-    best = min(map(unlikeliness, joints))
-    joints = [joint for joint in joints if unlikeliness(joint) == best]
-    joint = min(joints, key=lambda joint: (not GRIPPER_WORDS.search(joint.topic), -np.ptp(_or_zero(joint.positions))))
+    joints = [joint for joint in joints if unlikeliness(joint) == min(map(unlikeliness, joints))]
+    joint = min(joints, key=lambda joint: not GRIPPER_WORDS.search(joint.topic))
     found.arguments["gripper"] = joint.topic
     found.parameters |= {"gripper_joint": joint.name} if joint.name else {}
     source = f"{joint.name} on {joint.topic}" if joint.name else joint.topic
@@ -62,28 +67,19 @@ def check_gripper(survey: Survey, settings: WorldSettings, topics: BagTopics, ha
         found.say(Level.NOTE, f"It could also be {listing(others)}; --gripper-topic and --gripper-joint choose.")
     if survey.types[joint.topic] == BOOL and not given_range(settings):
         if joint.positions[:1].any():
-            found.say(Level.NOTE, "It starts as true. If that means open, give --gripper-open 1 --gripper-closed 0.")
-        found.say(Level.OK, "True means that it holds something.")
+            found.parameters |= {"gripper_open": 1.0, "gripper_closed": 0.0}
+        meaning = "is open, as it was at the start" if joint.positions[:1].any() else "holds something"
+        found.say(Level.OK, f"True means that it {meaning}.")
     else:
         _check_range(joint, settings, described.get(joint.name), found)
-    _check_action(survey, joint, found)
-
-
-def _or_zero(positions: Array) -> Array:
-    return positions if len(positions) else np.zeros(1)
-
-
-def _sides(joints: list[Joint]) -> set[str]:
-    """The words that are not in every joint's name or topic."""
-    names = [words(joint.topic) | words(joint.name) for joint in joints]
-    return set.union(*names) - set.intersection(*names)
+    _check_action(survey, side, found)
 
 
 def _joints(survey: Survey, name: str, given: str) -> list[Joint]:
     joints, others = [], set[str]()
     for topic in [survey.given(given, GRIPPERS)] if given else [t for t in survey.types if survey.types[t] in GRIPPERS]:
         values: dict[str, list[float]] = defaultdict(list)
-        named = bool(given or GRIPPER_WORDS.search(topic.lower()))
+        named = bool(given or (GRIPPER_WORDS.search(topic.lower()) and not words(topic) & _NO_OPENING))
         for _, _, raw in survey.messages([topic]):
             message = survey.decode(raw, survey.types[topic])
             pairs = zip(message.name, message.position) if hasattr(message, "name") else [("", message.data)]
@@ -123,8 +119,12 @@ def _check_range(joint: Joint, settings: WorldSettings, described: ElementTree.E
     seen = list(extremes(joint.positions)) if len(joint.positions) else []
     start = float(np.median(joint.positions[:5])) if seen else math.nan
 
+    moved = bool(seen) and seen[1] - seen[0] > max(0.002, 0.2 * max(map(abs, seen)))
+
     def open_at_start(low: float, high: float) -> GripperRange:
-        return GripperRange(low, high) if start - low < high - start else GripperRange(high, low)
+        """If it moved, it closed away from where it started, which may be only half open."""
+        middle = np.mean(seen if moved else [low, high])
+        return GripperRange(low, high) if start < middle else GripperRange(high, low)
 
     choices = [("as you gave it", given)] if (given := given_range(settings)) else []
     if known := _known(joint.name):
@@ -133,7 +133,7 @@ def _check_range(joint: Joint, settings: WorldSettings, described: ElementTree.E
         with suppress(ValueError):
             limits = open_at_start(float(limit.get("lower", 0)), float(limit.get("upper", 0)))
             choices.append(("by the robot's description, if it was open at the start", limits))
-    if seen and seen[1] - seen[0] > max(0.002, 0.2 * max(map(abs, seen))):
+    if moved:
         choices.append(("as it moved, if it was open at the start and closed all the way", open_at_start(*seen)))
     if given and not given.contains(*seen):
         found.say(Level.PROBLEM, f"It moves from {seen[0]:.3g} to {seen[1]:.3g}, outside the given range of {given}.")
@@ -147,15 +147,13 @@ def _check_range(joint: Joint, settings: WorldSettings, described: ElementTree.E
         found.say(Level.PROBLEM, f"{state}, so its range is not known, and it is left out. To use it, {_AGAIN}.")
 
 
-def _check_action(survey: Survey, joint: Joint, found: Findings) -> None:
-    actions = [
-        name
-        for name, kind in sorted(survey.actions.items())
-        if kind.endswith("GripperCommand") and not words(name) & {"operator", "executor"}
-    ]
-    if actions:
-        action = max(actions, key=lambda name: len(words(name) & (words(joint.topic) | words(joint.name))))
-        found.arguments["gripper_cmd"] = action
-        found.say(Level.OK, f"Its action is {action}, a {survey.actions[action].split('/')[-1]}.")
+def _check_action(survey: Survey, side: Side, found: Findings) -> None:
+    served = [name for name, kind in sorted(survey.actions.items()) if kind.endswith("GripperCommand")]
+    actions = side.ours([name for name in served if not words(name) & {"operator", "executor"}])
+    if len(actions) == 1:
+        found.arguments["gripper_cmd"] = actions[0]
+        found.say(Level.OK, f"Its action is {actions[0]}, a {survey.actions[actions[0]].split('/')[-1]}.")
+    elif actions:
+        found.say(Level.NOTE, f"Its action is one of {listing(actions)}. To execute, give it as gripper_cmd:=.")
     elif not survey.bag:
         found.say(Level.NOTE, "Nothing serves a GripperCommand or a ParallelGripperCommand, so skills cannot work it.")

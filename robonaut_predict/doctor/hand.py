@@ -15,19 +15,22 @@ from ..core.transforms import MissingTransform, TransformTree
 from ..core.types import Array
 from ..core.world import World
 from ..intent.data.trials import Track
-from ..io.column_names import COMMANDED
-from ..io.messages import POSES, deliver
+from ..io.column_names import COMMANDED, HAND, NO_HAND
+from ..io.messages import POSES, TF, TF_STATIC, deliver
 from ..io.selection import OWN_TOPICS, Sample, sample, tf_topics
+from ..io.topics import words
 from ..io.tracks import tidy
 from . import frames
-from .findings import Findings, Level, words
+from .findings import Findings, Level
+from .sides import Side
 from .survey import CLOCK, Survey, Timing
 
-_HAND = {"ee", "eef", "tcp", "tool", "tool0", "hand", "effector", "endeffector", "current", "measured", "cartesian"}
 _OPERATOR = COMMANDED | {"operator", "leader", "master", "equilibrium", "cmds"}
-_OTHER = {"gaze", "head", "camera", "odom", "odometry", "initialpose", "amcl", "marker", "tag", "object", "aruco"}
+_OTHER = NO_HAND | {"base", "initialpose", "amcl"}
 SLOW, SAME_POINT, CALIBRATED = 30.0, 0.03, 0.003
 """Hz, and metres."""
+MAX_TOOL = 0.4
+"""Metres from TF's last frame to a tool's point."""
 
 
 class Hand(NamedTuple):
@@ -39,6 +42,7 @@ class Hand(NamedTuple):
     tree: TransformTree
     timing: Timing
     poses: Array
+    side: Side
 
 
 def find_hand(survey: Survey, settings: WorldSettings, topics: BagTopics) -> Hand:
@@ -59,19 +63,24 @@ def find_hand(survey: Survey, settings: WorldSettings, topics: BagTopics) -> Han
         settings = replace(settings, ee_frame=settings.ee_frame.lstrip("/") or frames.only_tip(tf.tree))
         if not settings.ee_frame:
             raise InputError(_no_hand(survey, tf.tree))
+        if settings.ee_frame not in tf.tree.frames():
+            raise InputError(f"TF has no frame '{settings.ee_frame}'; it has {listing(tf.tree.frames(), 40)}")
         frame = frames.base_of(tf.tree, settings.ee_frame)
     settings = replace(settings, fixed_frame=settings.fixed_frame.lstrip("/") or frame)
     world, times, poses, received_at = sample(survey, kinds, World(settings), np.inf)
     if not (usable := np.isfinite(poses[:, :3]).all(1)).any():
         cause = world.missing or listing(f"dropped {reason}" for reason in +world.dropped)
         raise InputError(f"{topic or settings.ee_frame} gives no usable pose: {'NaN' if len(poses) else cause}")
-    return Hand(topic, settings, kinds, tf.tree, Timing(times[usable], received_at[usable]), poses[usable])
+    apart = [tip for tip in frames.tips(tf.tree) if not frames.on_one_arm(tf.tree, tip, settings.ee_frame)]
+    side = Side.of(topic, survey.topics(POSES)) if topic else Side.of(settings.ee_frame, apart)
+    side = side if side.others or not topics.tf_topic else Side.of(topics.tf_topic, survey.topics([TF]))
+    return Hand(topic, settings, kinds, tf.tree, Timing(times[usable], received_at[usable]), poses[usable], side)
 
 
 def _pose_topics(survey: Survey) -> list[str]:
     found = [topic for topic in survey.topics(POSES) if not (OWN_TOPICS.search(topic) or words(topic) & _OTHER)]
     measured = [topic for topic in found if not words(topic) & _OPERATOR]
-    return [topic for topic in measured if words(topic) & _HAND] or measured or found
+    return [topic for topic in measured if words(topic) & HAND] or measured or found
 
 
 def _own_poses(survey: Survey, topic: str) -> Sample:
@@ -80,23 +89,23 @@ def _own_poses(survey: Survey, topic: str) -> Sample:
 
 
 def _choose(survey: Survey, likely: list[str], tree: TransformTree) -> str:
-    """ "" for TF. Beside an arm in TF, a topic must be named like a hand, or be where the hand is."""
+    """Empty for TF."""
     last = {topic: found for topic in likely if len((found := _own_poses(survey, topic)).poses)}
-    if any(map(frames.is_named_tip, frames.tips(tree))):
-        last = {
-            topic: found
-            for topic, found in last.items()
-            if not words(topic) & _OPERATOR
-            and (words(topic) & _HAND or _off_tip(tree, found.world.frame, found.poses[-1]) < 10 * SAME_POINT)
-        }
+    if frames.has_arm(tree):
+        last = {topic: found for topic, found in last.items() if _is_the_arms(topic, found, tree)}
     fastest = sorted(last, key=lambda topic: -survey.counts[topic])
     if any(geometry.distance(last[topic].poses[-1], last[fastest[0]].poses[-1]) > SAME_POINT for topic in last):
         survey.only(sorted(last), "--pose-topic")
     return fastest[0] if fastest else ""
 
 
-def _off_tip(tree: TransformTree, frame: str, pose: Array) -> float:
-    return tip[1] if (tip := frames.nearest_tip(tree, frame, pose)) else np.inf
+def _is_the_arms(topic: str, found: Sample, tree: TransformTree) -> bool:
+    """Whether it is where the arm's hand is. If TF cannot say, its name must."""
+    if words(topic) & _OPERATOR:
+        return False
+    if not (tip := frames.nearest_tip(tree, found.world.frame, geometry.oriented(found.poses[-1]))):
+        return bool(words(topic) & HAND)
+    return tip[1] < (MAX_TOOL if words(topic) & HAND else SAME_POINT)
 
 
 def _no_hand(survey: Survey, tree: TransformTree) -> str:
@@ -123,8 +132,10 @@ def check_hand(survey: Survey, hand: Hand, found: Findings) -> None:
         Level.OK, f"{source} in {settings.fixed_frame}, at {timing.rate:.0f} Hz{survey.quality(hand.topic or '/tf')}"
     )
     found.parameters |= {"fixed_frame": settings.fixed_frame} | ({} if hand.topic else {"ee_frame": settings.ee_frame})
-    moving = [topic for topic in hand.kinds if topic != hand.topic and not topic.endswith("_static")]
-    found.arguments |= {"ee_pose": hand.topic, "tf": "" if "/tf" in moving or not moving else moving[0]}
+    found.arguments["ee_pose"] = hand.topic
+    for name, kind in (("tf", TF), ("tf_static", TF_STATIC)):
+        own = hand.side.ours([topic for topic in hand.kinds if hand.kinds[topic] == kind])
+        found.arguments[name] = own[0] if own and f"/{name}" not in own else ""
     _check_rate(hand, found)
     _check_clock(survey, hand, found)
     _check_values(survey, hand, found)

@@ -10,7 +10,7 @@ import yaml
 
 from .findings import Findings
 
-_HAND = ("ee_pose", "gripper", "tf", "targets_topic", "use_sim_time")
+_HAND = ("ee_pose", "gripper", "tf", "tf_static", "targets_topic", "use_sim_time")
 _LAUNCHES = {
     "predict": _HAND,
     "teach": (*_HAND, "image"),

@@ -20,7 +20,7 @@ from ..io.topics import Topics
 
 BAG_SECONDS = 20.0
 """Of a bag, so much is read whole. The gripper is followed to the end."""
-GRIPPER_WORDS = re.compile(r"grip|finger|knuckle|jaw|suction|vacuum")
+GRIPPER_WORDS = re.compile(r"grip|finger|knuckle|jaw|suction|vacuum|drive_joint")
 CLOCK, DESCRIPTION = "rosgraph_msgs/msg/Clock", "std_msgs/msg/String"
 _HEADER_BYTES = 16
 

@@ -48,7 +48,7 @@ _PHRASES = {
 }
 _QUANTITIES = _table(
     position="position pos translation trans location loc xyz p t",
-    rotation="orientation orient ori rotation rot quaternion quat euler rpy angle q r o",
+    rotation="orientation orient ori rotation rot quaternion quat euler rpy angle theta q r o",
     rotvec="rotvec rv",
     pose="pose transform matrix m",
     eye="eye",
@@ -63,17 +63,21 @@ _OTHERS = {
     *("velocity", "vel", "v", "speed", "twist", "linear", "angular", "rate", "delta", "acceleration", "accel", "acc"),
     *("force", "torque", "wrench", "effort", "covariance", "cov", "std", "error", "err", "scale", "size"),
 }
+NO_HAND = {"object", "obj", "camera", "cam", "head", "marker", "tag", "aruco", "gaze", "odom", "odometry"}
+HAND = {"ee", "eef", "tcp", "tool", "tool0", "hand", "effector", "endeffector", "current", "measured", "cartesian"}
 COMMANDED = {"target", "desired", "des", "command", "commanded", "cmd", "goal", "ref", "setpoint", "action", "d", "c"}
 
 
 class Meaning(NamedTuple):
     quantity: str
-    """One of `_QUANTITIES`' values, "time" or "gripper"; empty for a column that is none of them."""
+    """One of `_QUANTITIES`' values, "time", "gripper" or "unclear gripper"; empty for any other column."""
     part: str
     """Such as "x", "roll" or "12". For a time, the word that names it."""
     owner: tuple[str, ...]
     """The other words, which tell one pose from another: `actual`, `left`, a topic's name."""
     unit: str
+    said: str = ""
+    """The word for the quantity, which tells `tx` from `x`."""
 
 
 @lru_cache(maxsize=4096)
@@ -90,6 +94,8 @@ def meaning(cell: str) -> Meaning:
     part = next((word for word in words[::-1] if word in _COMPONENTS), "")
     if not part and _GRIPPERS.intersection(words) and (len(words) == 1 or _OPENINGS.intersection(words)):
         return Meaning("gripper", "", _owner([word for word in words if word != "gripper"]), unit)
+    if not part and words[:1] in (["gripper"], ["grip"]) and not {*words} & {"seq", "frame"}:
+        return Meaning("unclear gripper", "", (), unit)
     if not part and len(words) > 1 and words[-1].isdigit() and _QUANTITIES.keys() & words:
         part = words[-1]
     if not part:
@@ -100,13 +106,13 @@ def meaning(cell: str) -> Meaning:
     plain = [word for word in known if len(word) > 1 and _QUANTITIES[word] != "pose"]
     said = next(iter(plain[::-1] or sorted(known, key=len)), "")
     quantity = _QUANTITIES.get(said, "position")
-    if part in ("roll", "pitch", "yaw") or (part == "w" and not said):
+    if part in ("roll", "pitch", "yaw"):
         quantity = "rotation"
     elif quantity == "pose" and not part.isdigit():
-        quantity = "position"
+        quantity = "" if said == "m" else "position"  # a moment
     elif said == "t" and part.isdigit():
         quantity = "pose"
-    return Meaning(quantity, part, _owner([word for word in words if word not in (said, *plain)]), unit)
+    return Meaning(quantity, part, _owner([word for word in words if word not in (said, *plain)]), unit, said)
 
 
 def _words(name: str) -> list[str]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InputError, listing
-from .column_names import COMMANDED, METRES, RADIANS, SECONDS, Meaning, meaning
+from .column_names import COMMANDED, HAND, METRES, NO_HAND, RADIANS, SECONDS, Meaning, meaning
 from .tables import Line, Table, column_name, first_lines, is_number, name_and_unit
 
 POSITION, QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
@@ -21,6 +20,7 @@ GAZE = ("eye_x", "eye_y", "eye_z", "gaze_x", "gaze_y", "gaze_z")
 _ROTATIONS = {"quaternion": QUATERNION, "rotation vector": ROTATION_VECTOR, "rotation": EULER, "matrix": MATRIX}
 _ROLES = ("t", "nsec", *POSITION, *QUATERNION, *ROTATION_VECTOR, *EULER, "gripper", *GAZE, *MATRIX)
 _TIME_ORDER = ("t", "stamp", "timestamp", "time", "elapsed", "datetime", "")
+_OF_THREE = "rx=A,ry=B,rz=C for a rotation vector, or roll=A,pitch=B,yaw=C"
 _HINT = "such as --columns t=1,x=2,y=3,z=4,qx=5,qy=6,qz=7,qw=8"
 
 Parts = dict[str, int]
@@ -31,8 +31,8 @@ class Layout(NamedTuple):
     table: Table
     """Its columns are named by their roles, such as "t" and "qx". "received" is a second time."""
     units: dict[str, str]
-    unread: str
-    """Why columns that may be an orientation were left out, if any were."""
+    unread: list[str]
+    """Why columns that may matter were left out."""
 
 
 def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[str]] | None = None) -> Layout:
@@ -41,11 +41,11 @@ def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[s
     if given.keys() >= {"t", *POSITION} and all(name.isdigit() for name, _ in given.values() if name):
         return _by_number(path, lines, given)
     best = max(lines, key=lambda line: _likeness(line, given), default=Line(0, ",", []))
-    if not _likeness(best, given) and (row := next(filter(_is_data, lines), None)) and labelled is None:
+    if not any(_likeness(best, given)) and (row := next(filter(_is_data, lines), None)) and labelled is None:
         raise InputError(f"has {len(row.cells)} columns, and no header that names them; say which is which, {_HINT}")
     header = _Header(_stacked(best, lines))
     places = {role: header.place(name) for role, (name, _) in given.items() if name}
-    found = header.pose(places) | (header.texts(labelled) if labelled else header.others(places))
+    found = header.pose(places, not labelled) | (header.texts(labelled) if labelled else header.others(places))
     places = {role: at for role, at in (found | places).items() if given.get(role, "?")[0]}
     key, hint = (next(iter(labelled)), "") if labelled else ("t", "; --columns says which is which")
     if key not in places or not any(places.keys() >= {*roles} for roles in (POSITION, HOMOGENEOUS)):
@@ -59,6 +59,10 @@ def find_layout(path: Path, columns: str = "", labelled: Mapping[str, Sequence[s
     units |= {role: unit for role, (_, unit) in given.items() if unit}
     row = next(filter(_is_data, below), best)  # numpy.savetxt leaves its header's separator to the user
     separator = row.separator if best.separator in ", " and len(row.cells) == len(best.cells) else best.separator
+    for role in {"received", "gripper"} & places.keys() - given.keys() if row is not best else ():
+        cell = row.cells[at] if (at := places[role]) < len(row.cells) else ""
+        if cell and not is_number(cell) and column_name(best.cells[at]) != role:  # only guessed at, and text
+            del places[role]
     first_row = (stated or best).number + 1
     return Layout(Table(path, best._replace(separator=separator), places, first_row), units, header.unread)
 
@@ -99,17 +103,17 @@ def _by_number(path: Path, lines: list[Line], given: dict[str, tuple[str, str]])
                 old if _is_units(old) else old._replace(cells=[meaning(c).unit for c in old.cells]) for old in above
             ]
             units = {role: given[role][1] or _unit_in(next(iter(stated), None), at) for role, at in places.items()}
-            return Layout(Table(path, line, places, line.number), units, "")
+            return Layout(Table(path, line, places, line.number), units, [])
     raise InputError(f"none of its first lines has {max(places.values()) + 1} cells, with numbers where --columns says")
 
 
-def _likeness(line: Line, given: Mapping[str, tuple[str, str]]) -> int:
-    """How much a line looks like the header."""
+def _likeness(line: Line, given: Mapping[str, tuple[str, str]]) -> tuple[int, ...]:
+    """How much a line looks like the header. Of two whole ones the later is, since a comment may list the columns."""
     if _is_data(line):
-        return 0
+        return 0, 0, 0
     named = {*map(column_name, line.cells)} & {column_name(name) for name, _ in given.values() if name}
     known = [found for found in map(meaning, line.cells) if found.quantity]
-    return 100 * len(named) + len(known) + 100 * ({*POSITION} <= {found.part for found in known})
+    return len(named), line.number * ({*POSITION} <= {found.part for found in known}), len(known)
 
 
 def _is_value(cell: str) -> bool:
@@ -152,14 +156,20 @@ def _check_whole(places: Parts) -> None:
             raise InputError(f"has only part of a {what}: the column {missing[0]} is missing")
 
 
+class _Group(NamedTuple):
+    quantity: str
+    owner: tuple[str, ...]
+    said: str
+
+
 class _Header:
     def __init__(self, cells: list[str]) -> None:
-        self._cells, self.meanings, self.unread = cells, list(map(meaning, cells)), ""
+        self._cells, self.meanings, self.unread = cells, list(map(meaning, cells)), list[str]()
         self._owner: tuple[str, ...] = ()
-        self._groups: dict[tuple[str, tuple[str, ...]], Parts] = defaultdict(dict)
+        self._groups: dict[_Group, Parts] = defaultdict(dict)
         self._twice: dict[int, int] = {}
-        for at, (quantity, part, owner, _) in enumerate(self.meanings):
-            if (first := self._groups[quantity, owner].setdefault(part, at)) != at:
+        for at, (quantity, part, owner, _, said) in enumerate(self.meanings):
+            if (first := self._groups[_Group(quantity, owner, said)].setdefault(part, at)) != at:
                 self._twice[first] = at
 
     def names(self, places: Sequence[int] = ()) -> str:
@@ -183,58 +193,70 @@ class _Header:
                 places[role] = names.index(name)
         return places
 
-    def pose(self, given: Parts) -> Parts:
-        """The hand's position, and the orientation that belongs to it."""
-        positions = dict(self._positions())
+    def pose(self, given: Parts, settable: bool) -> Parts:
+        """The hand's position, and the orientation that belongs to it. The plain names win over all others."""
+        positions = [(key, parts) for key, found in self._groups.items() if (parts := self._position(key, found))]
         if "x" in given:
+            positions = [(key, parts) for key, parts in positions if given["x"] in parts.values()]
             self._owner = self.meanings[given["x"]].owner
-        elif owners := [()] if () in positions else [o for o in positions if not COMMANDED & {*o}] or [*positions]:
-            if len(owners) > 1:
-                firsts = self.names([min(positions[owner].values()) for owner in owners])
-                raise InputError(f"has several positions ({firsts}); choose with --columns x=NAME,y=NAME,z=NAME")
-            self._owner = owners[0]
-        places = positions.get(self._owner, {})
-        if any(role in given for roles in _ROTATIONS.values() for role in roles):
-            places = {role: at for role, at in places.items() if role in POSITION}
-        elif len(places) <= len(POSITION):
+        else:
+            own = [(key, parts) for key, parts in positions if not NO_HAND & {*key.owner}]
+            plain = [(key, parts) for key, parts in own if key == _Group("position", (), "")]
+            measured = [(key, parts) for key, parts in own if not COMMANDED & {*key.owner}]
+            likely = plain or [(key, parts) for key, parts in measured if HAND & {*key.owner}] or measured or own
+            if len(likely) != 1 and positions:
+                firsts = self.names([min(parts.values()) for _, parts in likely or positions])
+                how = "choose with --columns x=NAME" if settable else "name the right one x, y, z"
+                raise InputError(f"has {'several positions' if likely else 'only another position'} ({firsts}); {how}")
+            self._owner, positions = likely[0][0].owner if likely else (), likely
+        places = positions[0][1] if positions else {}
+        if len(places) <= len(POSITION):
             # Its name may be shorter, as in ee_x beside qx, unless that name is another position's.
-            shorter = {o for _, o in self._groups if {*o} < {*self._owner} and o not in positions}
-            places |= next(filter(None, map(self._orientation, (self._owner, *sorted(shorter)[::-1]))), {})
+            others = {key.owner for key, found in self._groups.items() if self._position(key, found)}
+            shorter = sorted({key.owner for key in self._groups if {*key.owner} < {*self._owner}} - others)
+            places |= next(filter(None, map(self._orientation, (self._owner, *shorter[::-1]))), {})
+        if form := next((roles for roles in _ROTATIONS.values() if given.keys() & {*roles}), None):
+            places, self.unread = {role: at for role, at in places.items() if role in (*POSITION, *form)}, []
         if twice := [at for role, at in places.items() if at in self._twice and role not in given]:
             raise InputError(
                 f"there are two columns named '{column_name(self._cells[twice[0]])}', "
-                f"numbers {twice[0] + 1} and {self._twice[twice[0]] + 1}; choose with --columns"
+                f"numbers {twice[0] + 1} and {self._twice[twice[0]] + 1}" + "; choose with --columns" * settable
             )
         return places
 
-    def _positions(self) -> Iterator[tuple[tuple[str, ...], Parts]]:
-        for (quantity, owner), parts in self._groups.items():
-            indexed = _indexed(parts)
-            if quantity == "position" and parts.keys() >= {*POSITION}:
-                yield owner, {axis: parts[axis] for axis in POSITION}
-            elif quantity == "position" and len(indexed) == 3 and "joint" not in owner:
-                yield owner, dict(zip(POSITION, indexed))
-            elif quantity == "pose" and len(indexed) == 16 and owner not in [("f", "ee"), ("ee", "k")]:
-                yield owner, dict(zip(HOMOGENEOUS, indexed))
-            elif quantity == "pose" and len(indexed) in (6, 7):  # Universal Robots' TCP pose has a rotation vector
-                yield owner, dict(zip(POSITION + ROTATION_VECTOR * (len(indexed) == 6 and "tcp" in owner), indexed))
+    def _position(self, key: _Group, parts: Parts) -> Parts:
+        indexed, (quantity, owner, said) = _indexed(parts), key
+        if quantity == "position" and parts.keys() >= {*POSITION}:
+            torque = said == "t" and "fx" in map(column_name, self._cells)
+            return {} if torque else {axis: parts[axis] for axis in POSITION}
+        if quantity == "position" and len(indexed) in (3, 6) and (len(indexed) == 3 or HAND & {*owner}):
+            return {} if "joint" in owner or not owner else dict(zip(POSITION, indexed))
+        if quantity == "pose" and len(indexed) == 16 and owner not in [("f", "ee"), ("ee", "k")]:
+            return dict(zip(HOMOGENEOUS, indexed))
+        if quantity == "pose" and len(indexed) in (6, 7):  # Universal Robots' TCP pose has a rotation vector
+            return dict(zip(POSITION + ROTATION_VECTOR * (len(indexed) == 6 and "tcp" in owner), indexed))
+        return {}
 
     def _orientation(self, owner: tuple[str, ...]) -> Parts:
-        parts, vector = self._groups.get(("rotation", owner), {}), self._groups.get(("rotvec", owner), {})
-        if "w" in parts or any(column_name(self._cells[at]) in QUATERNION for at in parts.values()):
-            return {f"q{axis}": parts[axis] for axis in "xyzw" if axis in parts}
-        with suppress(KeyError):
-            return {role: parts[role] for role in EULER}
-        if len(axes := [vector[axis] for axis in POSITION if axis in vector] or _indexed(vector)) == 3:
-            return dict(zip(ROTATION_VECTOR, axes))
-        if [*parts] in ([f"{i + first}{j + first}" for i in range(3) for j in range(3)] for first in (0, 1)):
-            return dict(zip(MATRIX, parts.values()))
-        if unclear := [*parts.values()] or _indexed(self._groups.get(("pose", owner), {}))[3:]:
-            forms = {3: "rx=A,ry=B,rz=C for a rotation vector, or roll=A,pitch=B,yaw=C", 4: "qx=A,qy=B,qz=C,qw=D"}
-            if len(unclear) in forms:
-                self.unread = (
+        groups = sorted((key for key in self._groups if key.owner == owner), key=lambda key: key.said != "q")
+        forms = [form for key in groups if (form := _rotation(key, self._groups[key]))]
+        if forms:
+            return min(forms, key=lambda form: "qw" not in form)
+        for key in groups:
+            parts = self._groups[key]
+            unclear = (
+                [*parts.values()]
+                if key.quantity == "rotation"
+                else _indexed(parts)[3:]
+                if self._position(key, parts)
+                else []
+            )
+            if key.quantity == "rotation" and any(column_name(self._cells[at]) in QUATERNION for at in unclear):
+                return {f"q{axis}": parts[axis] for axis in "xyzw" if axis in parts}
+            if how := {3: _OF_THREE, 4: "qx=A,qy=B,qz=C,qw=D"}.get(len(unclear)):
+                self.unread.append(
                     f"left out the columns {self.names(unclear)}, which do not say what form of rotation they are; "
-                    f"to use them, give --columns {forms[len(unclear)]}"
+                    f"to use them, give --columns {how}"
                 )
         return {}
 
@@ -244,10 +266,19 @@ class _Header:
         grippers = [at for at, found in enumerate(self.meanings) if found.quantity == "gripper"]
         if grippers:
             places["gripper"] = min(grippers, key=lambda at: self._strangeness(self.meanings[at]))
-        for (quantity, owner), parts in self._groups.items():
-            if quantity in ("eye", "gaze") and not owner:
-                places |= {f"{quantity}_{axis}": parts[axis] for axis in POSITION if axis in parts}
-        return places
+        elif "gripper" not in given and (unclear := self._groups.get(_Group("unclear gripper", (), ""))):
+            name = self.names([*unclear.values()])
+            self.unread.append(f"left out the column {name}; if it is the opening, give --columns gripper={name}")
+        gaze = {
+            f"{key.quantity}_{axis}": at
+            for key, parts in self._groups.items()
+            for axis, at in parts.items()
+            if not key.owner and f"{key.quantity}_{axis}" in GAZE
+        }
+        if gaze and not gaze.keys() | given.keys() >= {*GAZE}:
+            self.unread.append(f"left out {self.names([*gaze.values()])}: a gaze needs all of {listing(GAZE)}")
+            return places
+        return places | gaze
 
     def _strangeness(self, gripper: Meaning) -> tuple[bool, bool, int]:
         return bool(gripper.owner), bool(COMMANDED & {*gripper.owner}), -len({*gripper.owner} & {*self._owner})
@@ -261,7 +292,7 @@ class _Header:
             if SECONDS.get(found.unit, 1) < 1
             and (whole := times.get(at - 1))
             and whole[:3] == found[:3]
-            and whole.unit in ("sec", "secs")
+            and SECONDS.get(whole.unit) == 1
         }
         whole_times = [at for at in times if at not in fractions.values()]
         own = [at for at in whole_times if times[at].owner in ((), self._owner)]
@@ -272,6 +303,21 @@ class _Header:
             raise InputError(f"there are two columns named '{self.names(order[:1])}'; choose with --columns t=NUMBER")
         places = dict(zip(("t", "received") if order and times[order[0]].part == "stamp" else "t", order))
         return places | ({"nsec": fractions[order[0]]} if order and order[0] in fractions else {})
+
+
+def _rotation(key: _Group, parts: Parts) -> Parts:
+    """The roles of a group of columns that plainly is a rotation."""
+    if key.quantity == "rotvec":
+        axes = [parts[axis] for axis in POSITION if axis in parts] or _indexed(parts)
+        return dict(zip(ROTATION_VECTOR, axes)) if len(axes) == 3 else {}
+    if key.quantity != "rotation":
+        return {}
+    if parts.keys() >= {*POSITION} and (scalar := parts.get("w", parts.get("0"))) is not None:
+        return dict(zip(QUATERNION, [*(parts[axis] for axis in POSITION), scalar]))
+    if parts.keys() >= {*EULER}:
+        return {role: parts[role] for role in EULER}
+    by_rows = [*parts] in ([f"{i + first}{j + first}" for i in range(3) for j in range(3)] for first in (0, 1))
+    return dict(zip(MATRIX, parts.values())) if by_rows else {}
 
 
 def _indexed(parts: Parts) -> list[int]:

@@ -19,8 +19,9 @@ _DELETE, _DELETE_ALL = 2, 3
 _SHAPES, _TEXT = (0, 1, 2, 3, 10), 9
 """The types of marker that stand for one object: arrow, cube, sphere, cylinder and mesh."""
 
-Batch = tuple[Any, Seen, list[str]]
-"""A header, the objects that were seen in its frame, and the labels of those that are gone."""
+Batch = tuple[Any, Seen, list[str], bool]
+"""A header, the objects that were seen in its frame, the labels of those that are gone, and whether the
+objects last until they are removed."""
 
 
 def pose_array(pose: Any) -> Array:
@@ -32,10 +33,15 @@ def detected(kind: str, message: Any, world: World) -> Iterator[Batch]:
     if kind == MARKER_ARRAY:
         yield from _markers(message.markers, world)
     elif kind == POSE_ARRAY:
-        yield message.header, {Unlabelled("", row): pose_array(pose) for row, pose in enumerate(message.poses)}, []
-    elif message.detections:
-        header = message.header if message.header.frame_id else message.detections[0].header
-        yield header, dict(_detections(message.detections, world)), []
+        yield (
+            message.header,
+            {Unlabelled("", row): pose_array(pose) for row, pose in enumerate(message.poses)},
+            [],
+            False,
+        )
+    else:
+        header = message.header if message.header.frame_id or not message.detections else message.detections[0].header
+        yield header, dict(_detections(message.detections, world)), [], False
 
 
 def _detections(detections: list[Any], world: World) -> Iterator[tuple[Any, Array]]:
@@ -70,7 +76,7 @@ def _markers(markers: list[Any], world: World) -> Iterator[Batch]:
                 del shown[key]
         elif marker.action == _DELETE:
             shown.pop((marker.ns, marker.id), None)
-        elif marker.type in _SHAPES and not len(marker.points) and len(shown) < 4 * MAX_TARGETS:
+        elif marker.type in _SHAPES and not len(marker.points):
             listed = [name for name in (captions.get(marker.id), marker.ns) if name in world.targets.kinds]
             numbered = f"{marker.ns or 'marker'}_{marker.id}" if marker.id or not marker.ns else marker.ns
             poses = batches.setdefault(marker.header.frame_id, (marker.header, {}))[1]
@@ -78,7 +84,9 @@ def _markers(markers: list[Any], world: World) -> Iterator[Batch]:
             shown[marker.ns, marker.id], poses[label] = label, pose_array(marker.pose)
         elif marker.type != _TEXT:
             world.drop("markers that are lines or lists, and no single object")
+    for key in list(shown)[: -4 * MAX_TARGETS]:
+        del shown[key]
     if markers:
-        yield markers[0].header, {}, sorted(before - set(shown.values()))
+        yield markers[0].header, {}, sorted(before - set(shown.values())), True
     for header, poses in batches.values():
-        yield header, poses, []
+        yield header, poses, [], not any(marker.lifetime.sec or marker.lifetime.nanosec for marker in markers)

@@ -84,9 +84,13 @@ def deliver(
     if kind in TARGETS:
         return [
             label
-            for header, objects, removed in detected(kind, message, world)
+            for header, objects, removed, lasting in detected(kind, message, world)
             for label in world.named_poses(
-                header.frame_id.lstrip("/"), objects, instead or seconds_of(header.stamp), removed
+                header.frame_id.lstrip("/"),
+                objects,
+                instead or seconds_of(header.stamp),
+                removed,
+                None if lasting else received,
             )
         ]
     if kind == TARGET_STATES:

@@ -28,7 +28,9 @@ class Quantities:
         if (rate := re.fullmatch(r"(\d+\.?\d*) ?(hz|fps)", unit)) and float(rate[1]):
             return values / float(rate[1])
         if role == "t" and "nsec" in self._values:
-            return values + self._values["nsec"] * self._scale(["nsec"], SECONDS, 1e-9)
+            fractions = self._values["nsec"] * self._scale(["nsec"], SECONDS, 1e-9)
+            whole = np.nan_to_num(np.abs(fractions - values)).max(initial=0) <= 1  # the same time, in another unit
+            return fractions if whole else values + fractions
         usual = np.median(values[values > 0]) if (values > 0).any() else 0
         unix = next((scale for scale in (1e-3, 1e-6, 1e-9) if _UNIX[0] < usual * scale < _UNIX[1]), 1)
         return values * self._scale([role], SECONDS, unix)

@@ -14,18 +14,19 @@ import numpy as np
 
 from ..core import faults
 from ..core.errors import InputError, listing, warn
+from ..core.gripper import given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..core.world import World
 from . import messages
+from .column_names import HAND
 from .images import IMAGES, REPUBLISH, is_depth_or_mono
 from .messages import GRIPPERS, POSE, POSE_STAMPED, POSES, TARGETS, TF, TF_STATIC, deliver
-from .topics import Topics, named
+from .topics import Topics, named, words
 
 SAMPLE = 10.0
 """Seconds at a bag's start in which its set-up is checked."""
 _VIDEO = re.compile(r"ffmpeg|theora|video|h26[45]", re.IGNORECASE)
-_NO_HAND = re.compile(r"odom|amcl|initialpose|calib")
 OWN_TOPICS = re.compile(r"(^|/)(intent|monitor|executor|handover|simulator)/\w+$")
 
 
@@ -51,7 +52,10 @@ def world_topics(bag: Topics, world: World, topics: BagTopics) -> dict[str, str]
     if not (pose or world.settings.ee_frame):
         frames = sample(bag, kinds, World(world.settings)).world.tree.frames()
         hint = f" To follow TF, give --ee-frame and --fixed-frame from {', '.join(frames)}." if frames else ""
-        raise InputError(f"{bag.name}: has no topic with the hand's pose.{hint} It holds {bag.contents()}")
+        raise InputError(
+            f"{bag.name}: has no topic that is plainly the hand's pose; --pose-topic names one.{hint} "
+            f"It holds {bag.contents()}"
+        )
     if not kinds:
         raise InputError(f"{bag.name}: has no TF; it holds {bag.contents()}")
     _check_hand(bag, kinds, world)
@@ -62,6 +66,8 @@ def world_topics(bag: Topics, world: World, topics: BagTopics) -> dict[str, str]
         else bag.only(_beside(named(bag.topics(GRIPPERS), "gripper"), pose or topics.tf_topic), "--gripper-topic"),
         *bag.topics([messages.TARGET_STATES, messages.KEYFRAME_EVENT, messages.CONTROL_STATE]),
     ]
+    for topic in {*others} & {*bag.topics([messages.BOOL])}:
+        _check_switch(bag, str(topic), world)
     return kinds | {topic: bag.types[topic] for topic in others if topic} | ({gaze: messages.GAZE} if gaze else {})
 
 
@@ -71,15 +77,20 @@ def _gaze_topic(bag: Topics, topics: BagTopics) -> str | None:
 
 
 def _pose_topics(bag: Topics, gaze: str | None) -> list[str]:
-    """A base's odometry or a calibration is not taken for the hand of an arm that has TF."""
+    """Odometry and transforms are published for much else, so beside TF they must be named like a hand."""
     found = [topic for topic in bag.topics(POSES) if topic != gaze]
     plain = [topic for topic in found if bag.types[topic] in (POSE_STAMPED, POSE)]
-    return (
-        named(found, "ee_pose")
-        or plain
-        or [topic for topic in found if not _NO_HAND.search(topic)]
-        or ([] if bag.topics([TF]) else found)
-    )
+    hands = [topic for topic in found if words(topic) & HAND]
+    moving = [topic for topic in bag.topics([TF]) if not topic.endswith("tf_static")]
+    return named(found, "ee_pose") or plain or hands or ([] if moving else found)
+
+
+def _check_switch(bag: Topics, topic: str, world: World) -> None:
+    """A Bool that is true at the start and for most of the time means open."""
+    values = [bag.decode(raw, messages.BOOL).data for _, _, raw in bag.messages([topic])]
+    if values[0] and np.mean(values) >= 0.5 and not given_range(world.settings):
+        warn(f"{bag.name}: took true on {topic} for open; --gripper-open 0 --gripper-closed 1 turns that round")
+        world.settings = replace(world.settings, gripper_open=1.0, gripper_closed=0.0)
 
 
 def _targets_topic(bag: Topics, topics: BagTopics, pose: str, world: World) -> str | None:

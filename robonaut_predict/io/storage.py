@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing, suppress
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -16,6 +18,7 @@ from .files import natural_order
 from .yaml_text import read_yaml
 
 _STORAGE = re.compile(r"\.(db3|mcap)(\.zstd)?$|\.bag(\.active)?$")
+_PART = re.compile(r"_([0-9]+)(?=\.\w+$)")
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 _MCAP_FOOTER = b"\x02" + (20).to_bytes(8, "little") + bytes(20) + _MCAP_MAGIC
 """One that points to no summary."""
@@ -54,13 +57,22 @@ def storage_files(path: Path, metadata: Metadata) -> list[Path]:
     elif strays := [file for file in files if listed and _series(file.name) not in map(_series, listed)]:
         warn(f"{path}: passed over {listing(file.name for file in strays)}, which its metadata.yaml does not list")
         files = [file for file in files if file not in strays]
-    if not (files := [file for file in files if file.stat().st_size]):
+    if not (whole := [file for file in files if file.stat().st_size]):
         raise InputError(f"{path}: holds no recording: its .mcap, .db3 or .bag file is missing or empty")
-    return files
+    if empty := [file.name for file in files if file not in whole]:
+        warn(f"{path}: {listing(empty)} is empty, as when a recorder is killed, so what came then is missing")
+    for before, after in pairwise(files):
+        if _series(before.name) == _series(after.name) and _part(after.name) > _part(before.name) + 1:
+            warn(f"{path}: a part is missing between {before.name} and {after.name}")
+    return whole
+
+
+def _part(name: str) -> int:
+    return int(found[1]) if (found := _PART.search(name.removesuffix(".zstd"))) else 0
 
 
 def _series(name: str) -> str:
-    return re.sub(r"_\d+(?=\.\w+$)", "", name.removesuffix(".zstd"))
+    return _PART.sub("", name.removesuffix(".zstd"))
 
 
 def is_ros1(file: Path) -> bool:
@@ -68,9 +80,13 @@ def is_ros1(file: Path) -> bool:
 
 
 def repair_command(file: Path) -> str:
+    name, plain = shlex.quote(str(file)), shlex.quote(str(file).removesuffix(".zstd"))
     if is_ros1(file):
-        return "rosbag reindex FILE"
-    return "mcap recover FILE -o NEW.mcap" if ".mcap" in file.suffixes else "sqlite3 FILE .recover | sqlite3 NEW.db3"
+        return f"rosbag reindex {name}"
+    unpack = f"zstd -dc {name} > {plain}; " * (name != plain)
+    if ".mcap" in file.suffixes:
+        return f"{unpack}mcap recover {plain} -o mended.mcap"
+    return f"{unpack}sqlite3 {plain} .recover | sqlite3 mended.db3"
 
 
 def open_storage(file: Path, stack: ExitStack) -> Any:

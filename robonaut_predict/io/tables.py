@@ -114,7 +114,8 @@ class Table:
         """The file's text with these rows at its end, and with the columns that they need. Nothing in it is lost."""
         lines, (at, separator, _) = self._path.read_text("utf-8-sig").splitlines(keepends=True), self._header
         header, *old = csv.reader(lines[at - 1 :], delimiter=separator, skipinitialspace=True)
-        names = [column_name(cell.lstrip("#% ")) for cell in header]
+        roles = dict(zip(self._places, self.columns))
+        names = [roles.get(place, column_name(cell.lstrip("#% "))) for place, cell in enumerate(header)]
         added = [name for name in rows[0] if name not in names and any(row[name] != "" for row in rows)]
         comma = separator != "," and any(re.fullmatch(r"-?\d+,\d+", cell) for row in old for cell in row)
         text = io.StringIO()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from ..intent.data.trials import NO_REACH
 from .column_names import METRES
 from .columns import POSITION, QUATERNION, find_layout
 from .quantities import Quantities
-from .tables import Table, to_csv
+from .tables import to_csv
 
 _COLUMNS = ("label", *POSITION, *QUATERNION, "frame", "skill", "kind")
 _TEXTS = {"label": ("label", "name", "target", "object", "id"), **{name: (name,) for name in _COLUMNS[-3:]}}
@@ -36,8 +37,9 @@ def read_targets(path: Path | str, may_be_empty: bool = False) -> list[Target]:
             if role not in _TEXTS
         }
         poses = Quantities(values, units).poses()
-        if len(rows) > 1 and _sums_up(rows[-1][1]["label"], poses[:, :3]):
-            warn(f"{path}: left out line {rows.pop()[0]}, which sums up the others")
+        for at in [at for at in range(1, len(rows)) if _sums_up(rows[at][1]["label"], poses[: at + 1, :3])][::-1]:
+            warn(f"{path}: left out line {rows.pop(at)[0]}, which sums up those above it")
+            poses = np.delete(poses, at, 0)
         if len(rows) > MAX_TARGETS:
             raise InputError(f"has more than the limit of {MAX_TARGETS} targets")
         for (line, row), pose in zip(rows, poses):
@@ -76,9 +78,12 @@ def with_targets(path: Path, targets: Sequence[Target]) -> str:
     if not path.exists():
         return targets_csv(targets)
     with naming(path):
-        if any(METRES.get(unit, 1) != 1 for unit in find_layout(path, labelled=_TEXTS).units.values()):
+        table, units, _ = find_layout(path, labelled=_TEXTS)
+        if any(METRES.get(unit, 1) != 1 for unit in units.values()):
             raise InputError("is not in metres, so nothing can be added to it; choose another name")
-        return Table.named(path, _COLUMNS[:4]).extended([dict(zip(_COLUMNS, _row(target))) for target in targets])
+        if not {*table.columns} <= {*_COLUMNS}:  # a quaternion beside its own form of rotation would replace that
+            targets = [replace(target, pose=np.append(target.pose[:3], [np.nan] * 4)) for target in targets]
+        return table.extended([dict(zip(_COLUMNS, _row(target))) for target in targets])
 
 
 def _row(target: Target) -> list[object]:

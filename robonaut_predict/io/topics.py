@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -54,6 +55,11 @@ class Topics(ABC):
 def named(topics: Sequence[str], last: str) -> list[str]:
     """Those whose name is `last`, in any namespace."""
     return [topic for topic in topics if topic.split("/")[-1] == last]
+
+
+def words(name: str) -> set[str]:
+    """Of a topic's, a joint's or a frame's name."""
+    return set(re.findall(r"[a-z0-9]+", name.lower()))
 
 
 def wrong_type(topic: str, kind: str, wanted: Collection[str]) -> str:

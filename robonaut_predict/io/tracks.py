@@ -52,8 +52,8 @@ def read_track(path: Path | str, columns: str = "") -> Track:
         gaze = np.c_[found.lengths(GAZE[:3]), found.stacked(GAZE[3:])] if GAZE[0] in by_role else None
         track = _without_other_topics(Track(times, poses, by_role.get("gripper"), gaze))
         _check_units(tidy(track))
-    if unread:
-        warn(unread)
+    for text in unread:
+        warn(text)
     return track
 
 

@@ -37,7 +37,8 @@ ARGUMENTS = {
     "rate": "the speed of playback",
     "ee_pose": "the topic of the measured pose",
     "targets_topic": "the topic of a detector's targets",
-    "tf": "the TF topic, if it is not /tf; its name with _static is taken too",
+    "tf": "the TF topic, if it is not /tf",
+    "tf_static": "the static TF topic, if it is not /tf_static",
     "image": "the camera's topic",
     "gripper": "the topic of the gripper's JointState, Float or Bool",
     "gaze": "the topic of the operator's gaze, a PoseStamped that looks along x",
@@ -45,7 +46,7 @@ ARGUMENTS = {
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",
 }
-HAND = ("targets", "targets_topic", "ee_pose", "ee_frame", "fixed_frame", "gripper", "tf")
+HAND = ("targets", "targets_topic", "ee_pose", "ee_frame", "fixed_frame", "gripper", "tf", "tf_static")
 ROBOT = (*HAND, "image", "wrench", "command_pose", "gripper_cmd")
 _DEFAULTS = {"use_sim_time": "false", "rviz": "false", "params_file": str(CONFIG / "params.yaml"), "rate": "1.0"}
 _PARAMETERS = ("model", "skills", "targets", "ee_frame", "fixed_frame", "output", "skill", "target", "teacher")
@@ -103,8 +104,7 @@ def node(executable: str, values: Values, remappings: Sequence[tuple[str, str]] 
 def remapped(values: Values) -> Values:
     """The topics that launch arguments name, by the nodes' own names for them."""
     topics = {name: values.get(name, "") for name in TOPICS} | {"targets": values.get("targets_topic", "")}
-    if tf := values.get("tf"):
-        topics |= {"/tf": tf, "/tf_static": f"{tf}_static"}
+    topics |= {f"/{name}": values.get(name, "") for name in ("tf", "tf_static")}
     return {name: topic for name, topic in topics.items() if topic}
 
 
