@@ -11,7 +11,7 @@ from ..core import geometry
 from ..core.errors import InputError, listing
 from ..core.types import Array
 from .column_names import METRES, RADIANS, SECONDS
-from .columns import EULER, HOMOGENEOUS, MATRIX, POSITION, QUATERNION, ROTATION_VECTOR
+from .header import EULER, HOMOGENEOUS, MATRIX, POSITION, QUATERNION, ROTATION_VECTOR
 
 _UNIX = 1e9, 4e9
 """Seconds since 1970, from 2001 to 2096."""

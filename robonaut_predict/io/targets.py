@@ -15,7 +15,8 @@ from ..core.targets import MAX_TARGETS, Target, TargetKind
 from ..core.types import Array
 from ..intent.data.trials import NO_REACH
 from .column_names import METRES
-from .columns import POSITION, QUATERNION, find_layout
+from .columns import find_layout
+from .header import POSITION, QUATERNION
 from .quantities import Quantities
 from .tables import to_csv
 

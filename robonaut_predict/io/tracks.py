@@ -16,7 +16,8 @@ from ..core.geometry import HIDDEN
 from ..core.types import Array
 from ..intent.data.trials import Track
 from ..intent.resampling import MAX_GAP
-from .columns import GAZE, POSITION, QUATERNION, find_layout
+from .columns import find_layout
+from .header import GAZE, POSITION, QUATERNION
 from .quantities import Quantities
 from .tables import Table, to_csv
 
