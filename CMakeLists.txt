@@ -23,7 +23,7 @@ function(install_executable name module)
 endfunction()
 
 install_executable(robonaut-predict cli.main bin lib/${PROJECT_NAME})
-foreach(node intent_predictor keyframe_recorder execution_monitor skill_executor handover simulator)
+foreach(node intent_predictor keyframe_recorder execution_monitor skill_executor handover object_locator simulator)
   install_executable(${node} nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 

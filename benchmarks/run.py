@@ -27,6 +27,7 @@ ALL = SPEED | {
     "adapting": "adapting",
     "monitoring": "monitoring",
     "watching": "monitoring",
+    "locating": "locating",
     "frame": "frames",
     "live_score": "nodes",
     "few_trials": "few_trials",

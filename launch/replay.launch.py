@@ -59,4 +59,4 @@ def build(values):
 
 
 def generate_launch_description():
-    return describe(build, "bag", "rate", "model", "skills", "image", "gaze", *HAND, use_sim_time="true")
+    return describe(build, "bag", "rate", "model", "skills", "gaze", *HAND, use_sim_time="true")

@@ -10,6 +10,5 @@ def generate_launch_description():
         "skill",
         "target",
         "teacher",
-        "image",
         *HAND,
     )

@@ -15,7 +15,7 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .core.errors import InputError
+    from .core.errors import InputError, InputWarning
     from .core.options import BagTopics, WorldSettings
     from .core.targets import Target, TargetKind
     from .intent.data.trials import ReachData, Track, Trial
@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from .intent.shift import Shift
     from .intent.training.train import train_intent
     from .io.intent_model import load_intent_model, save_intent_model
+    from .io.locator_model import load_locator
     from .io.reach_data import read_reach_data
     from .io.runs import iter_runs, read_runs
     from .io.scenes import read_scene
     from .io.skill_model import load_skill, save_skill
     from .io.targets import read_targets
     from .io.tracks import read_track
+    from .locator.locator import Located, Locator, ObjectState
     from .skill.learning.learn import learn_skill
     from .skill.model import Skill
     from .skill.monitor import Monitor, judge_run
@@ -46,9 +48,13 @@ __all__ = [
     "Event",
     "EventKind",
     "InputError",
+    "InputWarning",
     "IntentModel",
     "LearnOptions",
+    "Located",
+    "Locator",
     "Monitor",
+    "ObjectState",
     "Outcome",
     "PredictOptions",
     "Predictor",
@@ -68,6 +74,7 @@ __all__ = [
     "judge_run",
     "learn_skill",
     "load_intent_model",
+    "load_locator",
     "load_skill",
     "read_reach_data",
     "read_runs",
@@ -79,7 +86,7 @@ __all__ = [
     "train_intent",
 ]
 _MODULES = {
-    "core.errors": "InputError",
+    "core.errors": "InputError InputWarning",
     "core.options": "BagTopics WorldSettings",
     "core.targets": "Target TargetKind",
     "intent.data.trials": "ReachData Track Trial",
@@ -89,12 +96,14 @@ _MODULES = {
     "intent.predictor": "Event EventKind Predictor",
     "intent.training.train": "train_intent",
     "io.intent_model": "load_intent_model save_intent_model",
+    "io.locator_model": "load_locator",
     "io.reach_data": "read_reach_data",
     "io.runs": "iter_runs read_runs",
     "io.scenes": "read_scene",
     "io.skill_model": "load_skill save_skill",
     "io.targets": "read_targets",
     "io.tracks": "read_track",
+    "locator.locator": "Located Locator ObjectState",
     "skill.learning.learn": "learn_skill",
     "skill.model": "Skill",
     "skill.monitor": "Monitor judge_run",

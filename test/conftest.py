@@ -112,6 +112,17 @@ def nut(shared):
 
 
 @pytest.fixture(scope="session")
+def blocks(shared):
+    """The locator's model of the drawn blocks."""
+    import prisms
+
+    from robonaut_predict.locator.model import learn_finder, learn_locator
+
+    scene = prisms.scene()
+    return shared("blocks", lambda: learn_locator(scene, learn_finder(scene), prisms.CAMERA, prisms.HEIGHTS, "world"))
+
+
+@pytest.fixture(scope="session")
 def table():
     if not find_spec("mujoco"):
         pytest.skip("no MuJoCo")

@@ -14,12 +14,16 @@ PAGE, MARK = (
     "<!-- The tables below are written by test/reference.py. -->",
 )
 GROUPS = {
-    "`intent_predictor`, `keyframe_recorder`, `skill_executor` and `handover`": (WorldSettings, p.InputParameters),
+    "`intent_predictor`, `keyframe_recorder`, `skill_executor`, `handover` and `object_locator`": (
+        WorldSettings,
+        p.InputParameters,
+    ),
     "`intent_predictor`": (p.PredictorParameters, PredictOptions),
     "`keyframe_recorder`": (p.RecordingParameters, p.CameraParameters, p.TipParameters),
     "`execution_monitor`": (p.SkillsParameters, p.MonitorParameters, p.CameraParameters),
     "`skill_executor`": (p.SkillsParameters, Limits, p.ExecutorParameters, p.TipParameters, p.CommandParameters),
     "`handover`": (HandoverSettings, p.TipParameters, p.CommandParameters),
+    "`object_locator`": (p.LocatorParameters, p.CameraParameters),
     "`simulator`": (p.SimulatorParameters, p.LayoutParameters),
 }
 

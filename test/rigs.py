@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from control_msgs.action import GripperCommand, ParallelGripperCommand
-from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, Vector3, WrenchStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.action import ActionServer
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
@@ -23,9 +23,7 @@ ROBOTIQ = ["robotiq_85_right_knuckle_joint", "robotiq_85_left_knuckle_joint", "r
 
 
 def link(now, parent, child, pose):
-    shift = Vector3(**dict(zip("xyz", pose[:3].tolist())))
-    transform = Transform(translation=shift, rotation=conversions.pose(pose).orientation)
-    return TransformStamped(header=conversions.header(now, parent), child_frame_id=child, transform=transform)
+    return conversions.transform(parent, child, pose, now)
 
 
 class Rig(Node):

@@ -31,6 +31,7 @@ LAYERS = {
     "io": 3,
     "intent": 2,
     "skill": 2,
+    "locator": 2,
     "hmm": 1,
     "perception": 1,
     "handover": 1,
@@ -72,7 +73,14 @@ def test_help_loads_no_numpy():
 
 def test_nodes_need_no_training_libraries():
     pytest.importorskip("rclpy")
-    nodes = ["intent_predictor", "keyframe_recorder", "execution_monitor", "skill_executor", "handover"]
+    nodes = [
+        "intent_predictor",
+        "keyframe_recorder",
+        "execution_monitor",
+        "skill_executor",
+        "handover",
+        "object_locator",
+    ]
     code = "".join(f"import robonaut_predict.nodes.{node}\n" for node in nodes) + "import sys; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "rclpy" in loaded and not loaded & {
@@ -111,7 +119,7 @@ def test_links_and_commands_in_the_docs_are_real(page):
         known = (ROOT / "launch" / name).read_text()
         shared = dict(
             re.findall(
-                r"^(HAND|ROBOT) = (.*)", (SOURCE / "nodes" / "support" / "launching.py").read_text(), re.MULTILINE
+                r"^(HAND|ROBOT) = \(([^)]*)", (SOURCE / "nodes" / "support" / "launching.py").read_text(), re.MULTILINE
             )
         )
         for group in ("ROBOT", "HAND"):

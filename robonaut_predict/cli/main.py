@@ -21,6 +21,7 @@ from ..skill.options import LearnOptions
 from .arguments import add_settings
 
 _MISSING = {"rclpy": "this command needs a sourced ROS 2", "mujoco": "install mujoco, the `sim` extra"}
+_HAND = "pose_topic", "tf_topic", "ee_frame", "fixed_frame"
 
 
 def _page(text: str) -> Path:
@@ -68,7 +69,23 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("names", nargs="*", metavar="NAME", help="in order; by default target_1, target_2 and so on")
     sub.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="to write, or to add to")
     sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")
-    add_settings(sub, BagTopics, WorldSettings, only=("pose_topic", "tf_topic", "ee_frame", "fixed_frame"))
+    add_settings(sub, BagTopics, WorldSettings, only=_HAND)
+
+    objects = top.add_parser("objects", help="find objects with the camera").add_subparsers(
+        required=True, metavar="COMMAND"
+    )
+    photo = command(objects, "photo", "objects.photo", "save the camera's image, to point at objects in", "file")
+    sub = command(objects, "learn", "objects.learn", "learn the objects of a scene, and calibrate the camera", "file")
+    sub.add_argument("scene", type=Path, metavar="SCENE", help="from `skill scene`")
+    sub.add_argument("names", nargs="*", metavar="NAME=HEIGHT", help="each object to locate, with its height in metres")
+    sub.add_argument("--table-z", type=float, default=0.0, metavar="N", help="in the fixed frame (default 0)")
+    sub.add_argument("--touch", action="store_true", help="calibrate by touch, even where TF has the camera")
+    sub.add_argument("--keys", default="", metavar="ACTION=KEY,...", help="other keys, such as a pedal's")
+    for each in (photo, sub):
+        add_settings(each, BagTopics, WorldSettings, only=("image_topic", *_HAND))
+    sub = command(objects, "find", "objects.find", "say where the objects are in each image", "json")
+    sub.add_argument("model", type=Path, metavar="MODEL")
+    sub.add_argument("images", type=Path, nargs="+", metavar="IMAGE")
 
     intent = top.add_parser("intent", help="which target the operator is reaching for").add_subparsers(
         required=True, metavar="COMMAND"

@@ -22,6 +22,7 @@ BAG_SECONDS = 20.0
 """Of a bag, so much is read whole. The gripper is followed to the end."""
 GRIPPER_WORDS = re.compile(r"grip|finger|knuckle|jaw|suction|vacuum|drive_joint")
 CLOCK, DESCRIPTION = "rosgraph_msgs/msg/Clock", "std_msgs/msg/String"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _HEADER_BYTES = 16
 
 
@@ -59,7 +60,9 @@ class Survey(Topics):
             return kind == JOINT_STATE or bool(GRIPPER_WORDS.search(topic.lower()))
         if kind in IMAGES:  # a compressed copy is made only for a subscriber, at a cost to the driver
             return self.types.get(topic.rpartition("/")[0]) not in IMAGES and not OWN_TOPICS.search(topic)
-        return kind in (TF, *POSES, *TARGETS) or (kind == DESCRIPTION and topic.endswith("robot_description"))
+        return kind in (TF, CAMERA_INFO, *POSES, *TARGETS) or (
+            kind == DESCRIPTION and topic.endswith("robot_description")
+        )
 
     def add(self, topic: str, received: float, raw: bytes) -> None:
         header_alone = self.counts[topic] and self.types[topic] in IMAGES

@@ -27,7 +27,7 @@ from .topics import Topics, named, words
 SAMPLE = 10.0
 """Seconds at a bag's start in which its set-up is checked."""
 _VIDEO = re.compile(r"ffmpeg|theora|video|h26[45]", re.IGNORECASE)
-OWN_TOPICS = re.compile(r"(^|/)(intent|monitor|executor|handover|simulator)/\w+$")
+OWN_TOPICS = re.compile(r"(^|/)(intent|monitor|executor|handover|locator|simulator)/\w+$")
 
 
 class Sample(NamedTuple):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from control_msgs.action import GripperCommand
-from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image, JointState
+from sensor_msgs.msg import CameraInfo, Image, JointState
 from tf2_msgs.msg import TFMessage
 
 from ..core import geometry
@@ -43,19 +43,17 @@ class Simulator(BaseNode):
         self._joints = self.create_publisher(JointState, "gripper", qos.EVENTS)
         self._targets = self.create_publisher(NamedPoses, "targets", qos.EVENTS)
         self._images = self.create_publisher(Image, "image", qos.images(reliable=True))
+        camera = self.table.camera
+        self._infos = self.create_publisher(CameraInfo, "camera_info", qos.STATE)
+        self._info = CameraInfo(width=camera.size[0], height=camera.size[1], k=camera.matrix.ravel().tolist())
+        self._info.header.frame_id, self._info.distortion_model = "camera", "plumb_bob"
         self._static = self.create_publisher(TFMessage, "/tf_static", qos.LATCHED)
-        self._static.publish(
-            TFMessage(
-                transforms=[
-                    TransformStamped(
-                        header=conversions.header(0, parent),
-                        child_frame_id=child,
-                        transform=Transform(translation=Vector3(z=height)),
-                    )
-                    for parent, child, height in (("tcp", "flange", parameters.tool_offset), (FRAME, "table", 0.0))
-                ]
-            )
-        )
+        links = [
+            ("tcp", "flange", geometry.invert(self._tool)),
+            (FRAME, "table", geometry.IDENTITY),
+            (FRAME, "camera", camera.pose),
+        ]
+        self._static.publish(TFMessage(transforms=[conversions.transform(*link) for link in links]))
         self._canvas = Canvas(self, "simulator/markers")
         self._commanded = self.watchdog("command_pose", 3600, required=False)
         self.create_subscription(PoseStamped, "command_pose", self._on_command, qos.LATEST)
@@ -110,10 +108,13 @@ class Simulator(BaseNode):
         self._poses.publish(PoseStamped(header=header, pose=conversions.pose(table.pose("hand"))))
         if self._ticks % TAG_EVERY == 0:
             self._joints.publish(JointState(header=header, name=["finger"], position=[table.finger]))
-            self._targets.publish(conversions.named_poses(table.tags(), table.time, FRAME))
+            if self._options.tags:
+                self._targets.publish(conversions.named_poses(table.tags(), table.time, FRAME))
         if self._ticks % max(1, round(1 / (TICK * self._options.camera_rate))) == 0:
             if self._images.get_subscription_count():
                 self._images.publish(conversions.image(table.look(), table.time, "camera"))
+            self._info.header.stamp = header.stamp
+            self._infos.publish(self._info)
             if self._canvas.watched:
                 self._draw()
         while self._grips and table.time > self._grips[0][0] and table.finger_resting:

@@ -14,6 +14,8 @@ SCENES = {name: TASKS[name].scene for name in DEMO_SKILLS}
 TARGETS = {name: TASKS[name].target for name in DEMO_SKILLS}
 GREYS = {"red": 0.55, "green": 0.08, "box": 0.82, "lid": 0.4}
 """Steel, black plastic, and a light box with a darker lid. The objects keep their names."""
+HEIGHTS = {"box": 0.05, "red": 0.032, "green": 0.03}
+"""Metres, as a user would measure them for the locator."""
 WORKSPACE = (0.1, -0.4, 0.0, 0.8, 0.4, 0.45)
 
 

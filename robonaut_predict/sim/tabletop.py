@@ -11,6 +11,7 @@ import numpy as np
 from ..core import geometry
 from ..core.errors import InputError
 from ..core.types import Array
+from ..locator.camera import Camera
 from .scene import FINGER_TRAVEL, GREYS, HEIGHT, MODEL, WIDTH
 from .tasks import TASKS
 
@@ -120,6 +121,16 @@ class Tabletop:
         image = cv2.transform(self._renderer.render(), np.diag(self._gains * self.rng.uniform(0.96, 1.04))[::-1])
         row = self.rng.integers(HEIGHT)
         return cv2.add(image, self._noise[row : row + HEIGHT], dtype=cv2.CV_8U)
+
+    @property
+    def camera(self) -> Camera:
+        """As a driver and a calibration would give it."""
+        own, turn = self.model.camera("overhead"), geometry.from_rotation_vector(np.array([np.pi, 0, 0]))
+        focal = HEIGHT / 2 / np.tan(np.radians(own.fovy[0]) / 2)
+        matrix = np.array([[focal, 0, (WIDTH - 1) / 2], [0, focal, (HEIGHT - 1) / 2], [0, 0, 1]])
+        return Camera(
+            (WIDTH, HEIGHT), matrix, np.zeros(5), np.r_[own.pos, geometry.multiply(own.quat[[1, 2, 3, 0]], turn)]
+        )
 
     def points(self, skill: str) -> dict[str, tuple[int, int]]:
         """The pixel (x, y) at the middle of each of the skill's objects, as a user would point. It may be hidden."""

@@ -36,7 +36,12 @@ CONTACT_GAP = 0.1
 """Seconds without a finger's touch that make a drop. A block that is knocked loses touch for less."""
 
 
-def teach(table: Tabletop, skill: str, teacher: Teacher, seed: int) -> Run:
+Detector = Callable[[], dict[str, Array]]
+"""Gives the poses of the objects whose place is known now."""
+
+
+def teach(table: Tabletop, skill: str, teacher: Teacher, seed: int, detector: Detector | None = None) -> Run:
+    """Without a `detector`, the objects have tags."""
     table.reset(seed)
     table.teacher_side = teacher.side
     keyframes, images = [], []
@@ -47,7 +52,7 @@ def teach(table: Tabletop, skill: str, teacher: Teacher, seed: int) -> Run:
         table.advance(0.2)
         table.finger_goal = FINGER_TRAVEL * opened
         table.advance(0.4)
-        readings = [table.tags() for _ in range(10)]
+        readings = [detector()] if detector else [table.tags() for _ in range(10)]
         targets = {name: geometry.mean(np.array([tags[name] for tags in readings])) for name in readings[0]}
         keyframes.append(Keyframe(table.time, table.pose("hand"), table.finger / FINGER_TRAVEL, targets, list(targets)))
         images.append(table.look())
@@ -132,8 +137,8 @@ class _Fingers:
 
 
 class _Robot:
-    def __init__(self, table: Tabletop, monitor: Monitor | None, limits: Limits) -> None:
-        self._table, self._monitor = table, monitor
+    def __init__(self, table: Tabletop, monitor: Monitor | None, limits: Limits, detector: Detector) -> None:
+        self._table, self._monitor, self._detector = table, monitor, detector
         clock = Clock(lambda: table.time)
         self.state = RobotState(World(WorldSettings()), clock, lambda name, needed: Watchdog(name, 0.5, clock, needed))
         self.guard = CommandGuard(limits.workspace, limits.max_speed, limits.max_turn_speed, self.state.arm, clock)
@@ -149,7 +154,7 @@ class _Robot:
         table, world = self._table, self.state.world
         world.pose(table.time, table.time, "", table.pose("hand").tolist())
         world.joints(table.time, ["finger"], [table.finger])
-        self.state.note([] if self.images else world.named_poses("", table.tags(), table.time))
+        self.state.note([] if self.images else world.named_poses("", self._detector(), table.time))
         self.state.update()
 
     def command(self, pose: Array) -> None:
@@ -174,6 +179,7 @@ def execute(
     seed: int,
     disturbance: str = "",
     on_tick: Callable[[Tabletop, list[RunEvent]], None] | None = None,
+    detector: Detector | None = None,
 ) -> ExecutionResult:
     """Neither the monitor nor an empty gripper stops the arm here, so that the monitor alone is judged.
 
@@ -183,7 +189,7 @@ def execute(
     table.reset(seed)
     monitor = Monitor(skill) if skill.view else None
     limits = Limits(WORKSPACE, require_monitor=bool(monitor), stop_on_warning=False, check_grasp=False)
-    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, monitor, limits)
+    trouble, robot = Disturbance(table, skill.name, disturbance), _Robot(table, monitor, limits, detector or table.tags)
     drop = _DropDetector(table, [move.block for move in TASKS[skill.name].moves])
     execution = Execution(robot, Goal(skill.action), limits)
     robot.sense()

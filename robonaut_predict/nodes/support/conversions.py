@@ -6,7 +6,7 @@ from array import array
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Transform, TransformStamped, Vector3
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -53,6 +53,12 @@ def pose(values: Array) -> Pose:
 
 def pose_stamped(values: Array, seconds: float, frame: str) -> PoseStamped:
     return PoseStamped(header=header(seconds, frame), pose=pose(values))
+
+
+def transform(parent: str, child: str, values: Array, seconds: float = 0.0) -> TransformStamped:
+    shift = Vector3(**dict(zip("xyz", map(float, values))))
+    link = Transform(translation=shift, rotation=pose(values).orientation)
+    return TransformStamped(header=header(seconds, parent), child_frame_id=child, transform=link)
 
 
 def checked_pose(message: Pose) -> Array | None:

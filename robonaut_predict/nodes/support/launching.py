@@ -26,6 +26,7 @@ ARGUMENTS = {
     "rviz": "also start RViz",
     "model": "the intent model, or default for the shipped one",
     "skills": "a skill model, or a folder of them",
+    "objects": "the file from `objects learn`; starts the object locator",
     "targets": "the targets file",
     "ee_frame": "follow this TF frame instead of a pose topic",
     "fixed_frame": "the frame to work in, and RViz's",
@@ -46,16 +47,41 @@ ARGUMENTS = {
     "command_pose": "the controller's topic",
     "gripper_cmd": "the gripper's action",
 }
-HAND = ("targets", "targets_topic", "ee_pose", "ee_frame", "fixed_frame", "gripper", "tf", "tf_static")
-ROBOT = (*HAND, "image", "wrench", "command_pose", "gripper_cmd")
+HAND = (
+    "objects",
+    "image",
+    "targets",
+    "targets_topic",
+    "ee_pose",
+    "ee_frame",
+    "fixed_frame",
+    "gripper",
+    "tf",
+    "tf_static",
+)
+ROBOT = (*HAND, "wrench", "command_pose", "gripper_cmd")
 _DEFAULTS = {"use_sim_time": "false", "rviz": "false", "params_file": str(CONFIG / "params.yaml"), "rate": "1.0"}
-_PARAMETERS = ("model", "skills", "targets", "ee_frame", "fixed_frame", "output", "skill", "target", "teacher")
+_PARAMETERS = (
+    "model",
+    "objects",
+    "skills",
+    "targets",
+    "ee_frame",
+    "fixed_frame",
+    "output",
+    "skill",
+    "target",
+    "teacher",
+)
 _ACTION_PARTS = ("send_goal", "cancel_goal", "get_result", "feedback", "status")
 Values = dict[str, str]
 
 
 def describe(build: Callable[[Values], list[Any]], *names: str, **defaults: str) -> LaunchDescription:
-    """A launch file with the usual arguments and `names`. An empty argument leaves the parameter file's value."""
+    """A launch file with the usual arguments and `names`. An empty argument leaves the parameter file's value.
+
+    Given `objects`, the locator runs beside what `build` starts.
+    """
     names, defaults = ("namespace", "use_sim_time", "params_file", "rviz", *names), _DEFAULTS | defaults
     arguments = [
         DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=ARGUMENTS[name]) for name in names
@@ -63,7 +89,8 @@ def describe(build: Callable[[Values], list[Any]], *names: str, **defaults: str)
 
     def actions(context: Any) -> list[Any]:
         given = context.launch_configurations
-        return build({"pushed": given.get("ros_namespace") or "/", **{name: given[name] for name in names}})
+        values = {"pushed": given.get("ros_namespace") or "/", **{name: given[name] for name in names}}
+        return [*build(values), *([node("object_locator", values)] if values.get("objects") else [])]
 
     return LaunchDescription([*arguments, OpaqueFunction(function=actions)])
 

@@ -27,6 +27,13 @@ class CameraParameters(Settings):
 
 
 @dataclass(frozen=True)
+class LocatorParameters(Settings):
+    objects: str = setting("", "required: the file from `objects learn`")
+    locate_rate: float = setting(5.0, "the most images a second that are looked at", 1.5, 30)
+    finger_length: float = setting(0.02, "metres by which the fingers reach below the measured pose", 0, 0.5)
+
+
+@dataclass(frozen=True)
 class TipParameters(Settings):
     ee_tip: str = setting("", "the TF name of the point that ee_pose measures; ee_frame if that is set")
 
@@ -79,6 +86,7 @@ class SimulatorParameters(Settings):
     seed: int = setting(0, "of the first layout", 0, 2**31)
     speed: float = setting(1.0, "simulated seconds for each real one, if the machine keeps up", 0.05, 20)
     camera_rate: float = setting(5.0, "images for each simulated second", 0.5, 60)
+    tags: bool = setting(True, "publish the objects' poses on targets, as a tag detector would")
     tool_offset: float = setting(0.0, "metres from the measured point, tcp, up to the commanded one, flange", 0, 0.5)
 
 

@@ -1,0 +1,1 @@
+"""From an overhead image to where each object lies on the table."""
