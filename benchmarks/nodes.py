@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -72,7 +72,9 @@ def peer(made, kind):
         yield process
     finally:
         process.terminate()  # a killed reader would hold up a reliable publisher
-        process.wait()
+        with suppress(subprocess.TimeoutExpired):  # rclpy now and then misses the signal
+            process.wait(5)
+        process.kill()
 
 
 def wide(image):
