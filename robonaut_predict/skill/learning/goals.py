@@ -60,7 +60,8 @@ def learn_goal(index: FeatureIndex, traces: Sequence[Trace]) -> ObjectGoal:
 
 def slack_at_goal(index: FeatureIndex, mean: Array, spread: Array, changed: Array, count: int) -> Array:
     """An object that three or more demonstrations placed to a pixel, as a stop does a drawer, gets less slack than its
-    size gives: 1 % of the image's width for the camera's noise, and four standard deviations.
+    size gives: 1 % of the image's width for the camera's noise, and four standard deviations. A large object's shape
+    gets less too, since a few pixels change it less.
 
     Between two objects that were each put in a place of their own, the slacks add as independent errors do.
     """
@@ -69,7 +70,9 @@ def slack_at_goal(index: FeatureIndex, mean: Array, spread: Array, changed: Arra
     # Travel from another object's start also holds that object's own move, so the offset is the precise one.
     precise = (index.of(Kind.PLACE) | index.is_own_travel | pairs) & index.about(changed) & ~apart & (count >= 3)
     least = slack(index) * np.where(apart, 2**0.5, 1)
-    return np.where(precise, np.minimum(least, 0.01 * index.width + 4 * spread), least)
+    least = np.where(precise, np.minimum(least, 0.01 * index.width + 4 * spread), least)
+    shape = index.of(Kind.SHAPE) & (count >= 3)
+    return np.where(shape, np.minimum(least, 0.016 * index.width / index.scale), least)
 
 
 def size_tolerance(index: FeatureIndex, mean: Array, spread: Array, shrunk: Array) -> Array:
