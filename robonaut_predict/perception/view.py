@@ -67,6 +67,11 @@ class View:
         """Whether the view has enough detail to notice a moved camera."""
         return len(self.landmarks) >= MIN_LANDMARKS
 
+    @cached_property
+    def table(self) -> Array:
+        """The `picture`, at the working size."""
+        return cv2.resize(self._reference, self.size)
+
     def balance(self, image: Array) -> Array:
         image = fit(image, self.size)
         now, then = _samples(image), self._samples

@@ -86,7 +86,7 @@ def learn_appearance(
         sub_goals.append(arrival)
     for run in (run for run in runs[MAX_WHOLE:] if run in good and sub_goals):
         images = _normalised(view, run, MAX_FRAMES)
-        sub_goals = shown_by(sub_goals, _frames(grid, arm, images, [Patches.of(grid.describe(own)) for own in images]))
+        sub_goals = shown_by(sub_goals, _frames(view, grid, arm, images, [Patches.of(grid.describe(own)) for own in images]))
     returns = bool(np.median(ending.idle) <= 1)
     if returns and not sub_goals:
         raise Indistinct(
@@ -113,12 +113,12 @@ def _look(
         images[run] = _normalised(view, run, MAX_FRAMES if run in whole else 2)
         patches[run] = [Patches.of(grid.describe(image)) for image in images[run]]
     arm = learn_arm(grid, [images[run] for run in whole], [patches[run] for run in whole])
-    return arm, {run: _frames(grid, arm, images[run], patches[run]) for run in images}
+    return arm, {run: _frames(view, grid, arm, images[run], patches[run]) for run in images}
 
 
-def _frames(grid: PatchGrid, arm: Arm, images: list[Array], patches: list[Patches]) -> list[Frame]:
-    first = Frame(grid, arm, images[0], patches[0], None)
-    return [first, *(Frame(grid, arm, *pair, first) for pair in zip(images[1:], patches[1:]))]
+def _frames(view: View, grid: PatchGrid, arm: Arm, images: list[Array], patches: list[Patches]) -> list[Frame]:
+    first = Frame(view, grid, arm, images[0], patches[0], None)
+    return [first, *(Frame(view, grid, arm, *pair, first) for pair in zip(images[1:], patches[1:]))]
 
 
 def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame], followed: bool) -> _Ending:

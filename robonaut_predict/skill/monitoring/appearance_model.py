@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ...core.types import Array
 from ...perception.appearance.arm import Arm
 from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid
-from ...perception.images import unpack
 from ...perception.view import View
 from .evidence import Frame, Goal, KeyPatches, Reading, Sign, lacking, strongest
 
@@ -87,7 +85,7 @@ class AppearanceModel:
 
     def see(self, image: Array, first: Frame | None) -> Frame:
         """From a normalised image. Raises InputError without the pretrained weights."""
-        return Frame(self.grid, self.arm, image, Patches.of(self.grid.describe(image)), first)
+        return Frame(self.view, self.grid, self.arm, image, Patches.of(self.grid.describe(image)), first)
 
 
 def check_appearance(model: AppearanceModel) -> None:
@@ -101,8 +99,8 @@ def check_appearance(model: AppearanceModel) -> None:
         len(step.keys) != len(step.pictures) or not set(step.after) <= set(range(i)) for i, step in enumerate(steps, -1)
     ):
         raise ValueError("a step lacks a picture, or comes after one that is not before it")
-    image = cv2.resize(unpack(model.view.picture), model.view.size)
-    first = Frame(model.grid, model.arm, image, goal.starts[0], None)
-    model.ending(Frame(model.grid, model.arm, image, goal.ends[0], first))
+    view = model.view
+    first = Frame(view, model.grid, model.arm, view.table, goal.starts[0], None)
+    model.ending(Frame(view, model.grid, model.arm, view.table, goal.ends[0], first))
     for step in steps:
         step.find(first)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +13,8 @@ import numpy as np
 from ...core.types import Array, TextEnum
 from ...perception.appearance.arm import Arm, at_edge
 from ...perception.appearance.patches import ANYWHERE, IN_PLACE, Patches, PatchGrid, distances, nearest
+from ...perception.view import View
+from .outlines import hides
 
 ALIKE = 0.3
 """Patches that are farther apart than this do not show the same thing."""
@@ -45,8 +48,10 @@ class Reading(NamedTuple):
 class Frame:
     """One image of a run, and how it differs from the run's first."""
 
-    def __init__(self, grid: PatchGrid, arm: Arm, image: Array, patches: Patches, first: Frame | None) -> None:
-        self.grid, self.image, self.patches, self._first = grid, image, patches, first
+    def __init__(
+        self, view: View, grid: PatchGrid, arm: Arm, image: Array, patches: Patches, first: Frame | None
+    ) -> None:
+        self.grid, self.image, self.patches, self._view, self._first = grid, image, patches, view, first
         self.arm = arm.mask(grid, patches)
         self.clear = ~grid.grown(self.arm)
         """Not even beside the arm."""
@@ -62,6 +67,11 @@ class Frame:
         """How much the scene has changed since the first frame, the arm aside."""
         moved = np.square(self.patches.vectors - self.first.patches.vectors).sum(1) / 2
         return float(moved @ (self.changed & ~self.arm & ~self.first.arm))
+
+    @cached_property
+    def solid(self) -> Array:
+        """The patches that differ from both the first frame and the taught view by more than a shadow."""
+        return self.grid.share(hides(self.image, self.first.image) & hides(self.image, self._view.table)) > 0.1
 
     def to(self, others: Sequence[Patches]) -> Array:
         """(2, patches) each patch's distance to the nearest among these, ANYWHERE and IN_PLACE."""
@@ -97,9 +107,12 @@ class KeyPatches:
         return (distances(self.patches, frame.patches) + frame.grid.shift_costs[self.patches.cells] / 2).argmin(1)
 
     def under_arm(self, frame: Frame) -> Reading:
-        """The share of these that the arm touches."""
-        cells, weights = self.places_in(frame), self.weights[IN_PLACE]
+        """The share of these that the arm touches. Its shadow looks like it, but holds nothing."""
+        cells, weights, grown = self.places_in(frame), self.weights[IN_PLACE], frame.grid.grown
+        own = grown(np.bincount(cells, weights > 0.5, len(frame.clear)) > 0)
         touched = np.bincount(cells, weights * ~frame.clear[cells], len(frame.clear)) / max(weights.sum(), 1e-9)
+        if touched.any() and not (frame.arm & frame.solid & grown(grown(own)) & ~own).any():
+            touched[:] = 0
         return Reading(float(touched.sum()), touched)
 
 

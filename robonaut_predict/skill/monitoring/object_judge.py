@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
 from ...core.types import Array
-from ...perception.images import unpack
 from ...perception.interface import Sighting
 from ..verdicts import Outcome, Score, Verdict
 from .drops import lies_astray
@@ -51,6 +49,6 @@ def check_objects(model: ObjectModel) -> None:
         raise ValueError("its order is not made of pairs of its objects")
     if any(np.isnan(goal.mean).all() for goal in goals):
         raise ValueError("its goal holds no number")
-    view, judge = model.perception.view, ObjectJudge(model)
-    judge.add(cv2.resize(unpack(view.picture), view.size))
+    judge = ObjectJudge(model)
+    judge.add(model.perception.view.table)
     judge.verdict()

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from copy import copy
 
-import cv2
 import numpy as np
 
 from ...core.types import Array
-from ...perception.images import unpack
 from ...perception.interface import Perception, Sighting
 from . import outlines
 from .features import DETAILS, FeatureIndex
@@ -30,7 +28,7 @@ class Observer:
     def see(self, image: Array) -> Array:
         """The (features, 2) of the next normalised image, without the DETAILS."""
         self._image, self.sightings = image, self._tracker.see(image)
-        self._tables = self._tables or [image.copy(), cv2.resize(unpack(self._view.picture), self._view.size)]
+        self._tables = self._tables or [image.copy(), self._view.table]
         seen = {i: sighting for i, sighting in enumerate(self.sightings) if sighting}
         self.firsts, self._lasts = seen | self.firsts, self._lasts | seen
         self._frame = self._index.describe(self.sightings, self.firsts)

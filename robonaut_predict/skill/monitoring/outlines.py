@@ -62,12 +62,17 @@ def touched(
     foreign = ring = (distance > 2) & (distance <= reach)
     for other in others:
         foreign = foreign & (cv2.dilate(other, np.ones((5, 5), np.uint8)) == 0)
-    now, *before = (cv2.blur(picture[window], (3, 3)) + np.float32(DARK) for picture in (image, *tables))
-    for table in before:
-        gains = now / table
-        least, most = gains.min(2), gains.max(2)
-        foreign = foreign & ((least < shade[0]) | (most > shade[1]) | (most > 1.3 * least))
+    for table in tables:
+        foreign = foreign & hides(image[window], table[window], shade)
     return float(foreign.sum() / max(ring.sum(), 1))
+
+
+def hides(image: Array, table: Array, shade: tuple[float, float] = SHADE) -> Array:
+    """The pixels of an image that differ from a picture of the table by more than a shadow."""
+    now, before = (cv2.blur(picture, (3, 3)) + np.float32(DARK) for picture in (image, table))
+    gains = cv2.split(now / before)
+    least, most = np.minimum.reduce(gains), np.maximum.reduce(gains)
+    return (least < shade[0]) | (most > shade[1]) | (most > 1.3 * least)
 
 
 def bared(image: Array, first: Array, outline: Array, size: float) -> float:
