@@ -176,6 +176,14 @@ def test_joined_episodes_are_told_apart(seed):
     assert endings(episodes([image for script in scripts for image in film.frames(script, rate)], rate)) == names
 
 
+@pytest.mark.parametrize(("rate", "seconds"), [(10, 0.5), (10, 2), (30, 1)])
+def test_a_dissolve_is_a_cut(rate, seconds):
+    bad, good = (film.frames(attempt(end), rate) for end in (FLOOR, BOWL))
+    blends = [cv2.addWeighted(bad[-1], 1 - t, good[0], t, 0) for t in np.linspace(0, 1, int(rate * seconds))]
+    found = episodes(bad + blends + good, rate)
+    assert endings(found) == ["floor", "bowl"] and film.at_start(found[1][0].image)
+
+
 def test_a_part_that_jumps_back_to_another_place_is_a_cut():
     second = film.frames(attempt(BOWL, start=(130, 220)))
     assert endings(episodes(BAD + second)) == ["floor", "bowl"]

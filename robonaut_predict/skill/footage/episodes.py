@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...core.errors import InputError
 from ...core.types import Array
 from .cuts import MIN_JUMP, NEIGHBOURS, is_cut
+from .dissolves import without_dissolves
 from .frames import Frame, Sampler, Span, change, with_neighbours
 from .keyframes import Chooser
 from .moments import REST, Moment, moments, with_pauses
@@ -47,7 +48,7 @@ def find_episodes(read: Reader, count: int, span: Span | None, conditions: Condi
     if few:
         yield from [Episode(list(frames), span)] if span else _split_at_pauses(frames)
         return
-    stream = moments(frames)
+    stream = without_dissolves(moments(frames))
     if (first := next(stream, None)) is None:
         raise InputError("every frame is blank: the camera was dead or covered")
     if span:
