@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import InputError, counted, naming
+from ...core.errors import InputError, naming
 from ...core.types import Array, Progress, silent
 from ...perception.appearance.arm import Arm, learn_arm
 from ...perception.appearance.patches import ANYWHERE, Patches, PatchGrid, grid_over, nearest
-from ...perception.images import evenly, fit, thumbnail, working_size
+from ...perception.images import thumbnail, working_size
 from ...perception.view import View, learn_view
 from ..monitoring.appearance_model import AppearanceModel, Finding, Limit, Step, weigh
 from ..monitoring.evidence import Frame, Goal, Reading, Sign, lacking, peak, strays, strongest
@@ -19,6 +19,7 @@ from ..monitoring.object_model import ObjectModel
 from ..runs import Run
 from .key_patches import fit_goal, start_keys, way, without
 from .limits import goal_limits, start_limit, stray_limits, tightened
+from .pictures import in_fixed_order, pictures_of
 from .sub_goals import find_arrival, find_sub_goals, hidden_at_end, shown_by
 from .unfinished import lone_ending, unfinished
 
@@ -60,15 +61,12 @@ def learn_appearance(
     runs: Sequence[Run], failures: Sequence[Run] = (), objects: ObjectModel | None = None, progress: Progress = silent
 ) -> Learned:
     """Raises Indistinct if the camera cannot tell the skill's end from its start, and InputError without weights."""
-    runs = sorted(runs, key=lambda run: [int(image.sum()) for image in _taken(run, 2)])  # their order must not matter
-    size = working_size(_taken(runs[0], 2)[0])
+    runs, followed = in_fixed_order(runs), bool(objects and objects.followed.any())
+    size = working_size(pictures_of(runs[0], 2)[0])
     if objects:
-        view, followed = objects.perception.view, bool(objects.followed.any())
+        view = objects.perception.view
     else:
-        view, followed = (
-            learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in _taken(run, 6, size)]),
-            False,
-        )
+        view = learn_view(size, [image for run in runs[:MAX_EXAMPLES] for image in pictures_of(run, 6, size)])
     grid = grid_over(size)
     arm, frames = _look(view, grid, runs[:MAX_WHOLE], [*runs[MAX_WHOLE:], *failures], progress)
     left_out = unfinished({run: frames[run] for run in runs})
@@ -86,7 +84,9 @@ def learn_appearance(
         sub_goals.append(arrival)
     for run in (run for run in runs[MAX_WHOLE:] if run in good and sub_goals):
         images = _normalised(view, run, MAX_FRAMES)
-        sub_goals = shown_by(sub_goals, _frames(view, grid, arm, images, [Patches.of(grid.describe(own)) for own in images]))
+        sub_goals = shown_by(
+            sub_goals, _frames(view, grid, arm, images, [Patches.of(grid.describe(own)) for own in images])
+        )
     returns = bool(np.median(ending.idle) <= 1)
     if returns and not sub_goals:
         raise Indistinct(
@@ -95,10 +95,8 @@ def learn_appearance(
         )
     shares = [lacking(without(keys, i), end.first)[ANYWHERE].value for i, end in enumerate(ends) if len(ends) > 1]
     start = Step(keys, start_limit(shares), [thumbnail(end.first.image) for end in ends])
-    limits, pictures = (
-        ending.limits | stray_limits(_held_out_strays(whole), followed),
-        [thumbnail(end.image) for end in ends],
-    )
+    limits = ending.limits | stray_limits(_held_out_strays(whole), followed)
+    pictures = [thumbnail(end.image) for end in ends]
     model = AppearanceModel(view, grid, arm, start, sub_goals, ending.goal, pictures, limits, returns)
     unseen_end = hidden and not any(step.arrival for step in sub_goals)
     return Learned(model, left_out, ending.successes, ending.failures, ending.idle, unseen_end)
@@ -143,22 +141,11 @@ def _learn_ending(runs: dict[Run, list[Frame]], failures: dict[Run, Frame], foll
     return _Ending(goal, kept, limits, successes, findings, [weigh(start, limits).deviation for start in starts])
 
 
-def _taken(run: Run, count: int, size: tuple[int, int] | None = None) -> list[Array]:
-    """Up to `count` of a run's images, from its first to its last."""
-    taken = [image for image in run.images if image is not None]
-    if len(taken) < 2:
-        raise InputError(
-            f"{run.source}: has {counted(len(taken), 'keyframe')} with an image; a run needs its start and its end"
-        )
-    if run.images[0] is None or run.images[-1] is None:
-        raise InputError(f"{run.source}: its first or last keyframe has no image")
-    with naming(run.source):
-        return [fit(image, size) if size else image for image in evenly(taken, count)]
-
-
 def _normalised(view: View, run: Run, count: int) -> list[Array]:
-    images = _taken(run, count)
+    images = pictures_of(run, count)
     with naming(run.source):
+        if run.images[0] is None or run.images[-1] is None:
+            raise InputError("its first or last keyframe has no image")
         return [view.normalise(image) for image in images]
 
 

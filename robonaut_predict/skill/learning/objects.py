@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, naming
 from ...core.types import Array
-from ...perception.images import fit, working_size
+from ...perception.images import working_size
 from ...perception.interface import Perception, Scene
 from ..monitoring.constraints import Sight
 from ..monitoring.features import FeatureIndex
@@ -18,6 +18,7 @@ from ..monitoring.sequence import SequenceTest
 from ..runs import Run
 from ..verdicts import Verdict
 from .goals import Trace
+from .pictures import in_fixed_order, pictures_of
 from .reliability import Trust, trust_in, trusting, warned_about, without_untrusted
 from .screening import find_endings, wrong_endings
 from .states import fit_states
@@ -29,27 +30,14 @@ MAX_HELD_OUT = 12
 
 def learn_objects(scene: Scene, runs: Sequence[Run]) -> tuple[ObjectModel, list[str], dict[Run, str]]:
     """The model, advice to the teacher, and why any demonstrations were left out."""
-    images: list[list[Array]] = []
-    for run in runs:
-        taken = [image for image in run.images if image is not None]
-        if len(taken) < 2:
-            raise InputError(
-                f"{run.source}: has {len(taken)} keyframes with an image; a demonstration needs its start and its end"
-            )
-        try:
-            images.append([fit(image, working_size(images[0][0] if images else taken[0])) for image in taken])
-        except InputError as error:
-            raise InputError(f"{run.source}: {error}") from error
-    # Neither the model nor its pictures may depend on the order in which the runs were given.
-    order = sorted(range(len(runs)), key=lambda i: [int(image.sum()) for image in images[i]])
-    runs, images = [runs[i] for i in order], [images[i] for i in order]
+    runs = in_fixed_order(runs)
+    size = working_size(pictures_of(runs[0], 2)[0])
+    images = [pictures_of(run, size=size) for run in runs]
     perception = scene.learn(images)
     traces = []
     for run, taken in zip(runs, images):
-        try:
+        with naming(run.source):
             traces.append(observe(perception, taken))
-        except InputError as error:
-            raise InputError(f"{run.source}: {error}") from error
     index = FeatureIndex(perception)
     trust = trust_in(index, traces)
     screened = [without_untrusted(index, trace, trust) for trace in traces] if scene.with_appearance else traces
