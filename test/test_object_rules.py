@@ -210,6 +210,17 @@ def test_a_part_that_falls_back_to_its_start_is_dropped_if_it_was_seen_to_leave(
     assert not any(earlier) and last == ("part was moved, and lies at its start again" if lift else "")
 
 
+def test_a_lift_that_hides_the_fingers_does_not_excuse_a_part_that_falls_back():
+    def run(start):
+        before, grasped, *rest = carry(start, BOWL)
+        return [before, grasped, *[[block(np.subtract(start, (0, 20)))]] * 2, *rest]
+
+    model = learn(hues([block(START)], {"part": START}), list(map(run, STARTS)))[0]
+    (monitor := Monitor(Skill("", model))).add(draw(run(START)[0]))
+    *lifted, _, back = (monitor.watch(0.2 * i, draw(run(START)[t])) for i, t in enumerate((2, 2, 2, 0, 0)))
+    assert not any(lifted) and "lies at its start again" in back
+
+
 @pytest.mark.parametrize("other", [green, block], ids=["another colour", "a twin"])
 def test_another_target_must_move_and_the_taught_one_must_stay(other):
     runs = [

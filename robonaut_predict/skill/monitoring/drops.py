@@ -69,11 +69,10 @@ class DropWatch:
                     self._moved.add(i)
             elif last and _lies_still(last.sightings[i], seen, size):
                 frame = observer.in_detail()
-                # Elsewhere than at its start, a piece of a grey arm is easily taken for it.
-                fell_back = model.index.travelled(frame)[i] < AT_START and (
-                    observer.lies_on_the_table(seen) or _arm_goes_on(last.image, image, seen)
-                )
-                if fell_back and _alone(model.index, frame)[i] and not _was_left_there(model, i, frame, 0):
+                if not (observer.lies_on_the_table(seen) or _arm_goes_on(last.image, image, seen)):
+                    continue
+                fell_back = model.index.travelled(frame)[i] < AT_START and _alone(model.index, frame)[i]
+                if fell_back and not _was_left_there(model, i, frame):
                     return f"{model.index.names[i]} was moved, and lies at its start again"
                 if reason := _astray(model, observer, frame, i):
                     return reason
@@ -95,15 +94,16 @@ def _arm_goes_on(before: Array, now: Array, seen: Sighting) -> bool:
 def lies_astray(model: ObjectModel, observer: Observer) -> str:
     """Says which object in the latest image lies by itself where no demonstration left it, or gives ""."""
     frame = observer.in_detail()
-    return next(filter(None, (_astray(model, observer, frame, i) for i in range(len(model.index.names)))), "")
+    lying = [i for i, seen in enumerate(observer.sightings) if seen and observer.lies_on_the_table(seen)]
+    return next(filter(None, (_astray(model, observer, frame, i) for i in lying)), "")
 
 
 def _astray(model: ObjectModel, observer: Observer, frame: Array, i: int) -> str:
+    """Away from an object's start, a piece of a grey arm is easily taken for it."""
     index, seen = model.index, observer.sightings[i]
     if not (seen and _never_mistaken(model)[i] and abs(seen.size / index.sizes[i] - 1) < 0.2):
         return ""
-    away = index.travelled(frame)[i] > AT_START and _alone(index, frame)[i] and observer.lies_on_the_table(seen)
-    if not away or _was_left_there(model, i, frame, 1):
+    if index.travelled(frame)[i] <= AT_START or not _alone(index, frame)[i] or _was_left_there(model, i, frame):
         return ""
     travel = np.linalg.norm(seen.place - observer.firsts[i].place)
     return f"{index.names[i]} lies {travel:.0f} px from its start, where no demonstration left it"
@@ -121,17 +121,19 @@ def _alone(index: FeatureIndex, frame: Array) -> Array:
     return ~(frame[touches, 0] > slack(index)[touches] / 2)
 
 
-def _was_left_there(model: ObjectModel, i: int, frame: Array, sigmas: float) -> bool:
+def _was_left_there(model: ObjectModel, i: int, frame: Array) -> bool:
     """Whether an object is near a goal, or a state on the way in which it lay by itself, away from its start.
 
-    A state may hold keyframes with the gripper and without. Those count that are `sigmas` less touched than its mean.
+    A state may hold keyframes with the gripper and without. Those count that are one sigma less touched than its mean.
+    None counts for an object at its start, since the state in which it is lifted reaches back to there.
     """
     index = model.index
     own = index.measures[i] & index.of(Kind.PLACE, Kind.TRAVEL, Kind.OVERHANG)
     rests = [  # also those that the object is not trusted to bind in
         way if (own & way.binds).any() else replace(way, binds=(own & index.is_position).tolist())
         for way in (state.constraint for state in model.states[1:-1])
-        if _alone(index, way.mean - sigmas * _spread(index, way)[:, None])[i] and index.travelled(way.mean)[i] > 0.5
+        if _alone(index, way.mean - _spread(index, way)[:, None])[i]
+        and (index.travelled(np.array([way.mean, frame]))[:, i] > AT_START).all()
     ]
     ends = [goal.last_seen if np.isnan(goal.constraint.mean[own, 0]).all() else goal.constraint for goal in model.goals]
     deviations = Ways(index, model.rules, ends + rests).misses(frame).deviations[:, own].max(1)
