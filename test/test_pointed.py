@@ -10,8 +10,10 @@ from layouts import BLACK, BOWL, DROPS, STARTS, STEEL, block, carry, disc, draw,
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.scenes import read_scene
 from robonaut_predict.io.skill_model import load_skill, save_skill
+from robonaut_predict.perception.blobs import Blob
 from robonaut_predict.perception.pointed.outlining import outline_objects
 from robonaut_predict.perception.pointed.scene import PointScene
+from robonaut_predict.perception.pointed.tracker import main_part
 from robonaut_predict.skill.learning.goals import Trace
 from robonaut_predict.skill.learning.objects import observe
 from robonaut_predict.skill.learning.reliability import Trust, trust_in, trusting
@@ -60,6 +62,15 @@ def test_a_lid_is_followed_onto_a_box_of_its_own_grey_and_into_the_light():
     judge = watch(model, run((235, 215)))
     assert judge.verdict() and judge.sightings[0].place == pytest.approx((235, 215), abs=3)
     assert not verdict(model, run((235, 215), gap=10))
+
+
+def test_a_large_objects_shape_ends_at_a_seam_and_not_at_a_shadow():
+    whole, image = Blob(np.array([[100, 100], [190, 100], [190, 190], [100, 190]])), draw([])
+    image[100:191, 100:191] = 110
+    image[:, 150:] //= 2
+    assert main_part(image, whole).size == pytest.approx(90, abs=2)
+    image[165:167, 100:191] //= 2
+    assert main_part(image, whole).size == pytest.approx((90 * 64) ** 0.5, abs=2)
 
 
 def test_steel_twins_and_a_black_bowl_are_followed_after_saving(model, tmp_path):

@@ -50,16 +50,16 @@ class PointedTracker(BlobTracker):
 
     def see(self, image: Array) -> list[Sighting | None]:
         masks = self._perception.detector.masks(image, encoder.encode(image, self._perception.grid))
-        return [seen and seen._replace(stretch=_main_part(image, seen).stretch) for seen in self.follow(image, masks)]
+        found = self.follow(image, masks)
+        return [seen and seen._replace(stretch=main_part(image, Blob(seen.outline)).stretch) for seen in found]
 
 
-def _main_part(image: Array, seen: Sighting) -> Blob:
+def main_part(image: Array, whole: Blob) -> Blob:
     """The piece between seams that fills most of a large outline, or else all of it.
 
     A grey lid's mask takes in the wall under it, so its outline is the same shut and ajar. A seam is a thin dark line,
     which the edge of a shadow is not.
     """
-    whole = Blob(seen.outline)
     if whole.size < MIN_SEAMED:
         return whole
     picture, inside = whole.crop(image)
