@@ -101,13 +101,31 @@ def test_scoring_every_keyframe_gives_the_same_verdict_and_the_region_is_on_the_
     assert 230 < left < 330 < right < 430 and 310 < top < 400 < bottom
 
 
-def test_a_hand_over_the_last_frame_gives_unknown_unless_a_fault_shows_beside_it(nut):
-    def reached_into(frames, to):
-        return judge_run(nut, [*frames[:-1], cv2.line(frames[-1].copy(), (560, 500), to, (130, 160, 210), 90)])
+def with_hand(image, to=TRAY):
+    return cv2.line(image.copy(), (560, 500), np.int32(to).tolist(), (130, 160, 210), 90)
 
-    verdict = reached_into(GOOD, np.int32(TRAY).tolist())
+
+def test_a_hand_over_the_last_frame_gives_unknown_unless_a_fault_shows_beside_it(nut):
+    verdict = judge_run(nut, [*GOOD[:-1], with_hand(GOOD[-1])])
     assert verdict.verdict == "unknown" and "such as a hand" in verdict.reason
-    assert reached_into(ending(START), (560, 330)).verdict == "failure"
+    assert judge_run(nut, [*GOOD[:-1], with_hand(picture([START]), (560, 330))]).verdict == "failure"
+
+
+def test_a_run_is_judged_as_it_was_before_a_hand_came_in_if_the_scene_has_stayed_so(nut):
+    assert judge_run(nut, [*GOOD, with_hand(GOOD[-1], OTHER_TRAY), with_hand(GOOD[-1])])
+    assert not judge_run(nut, [*ending(), with_hand(picture([]))])
+    assert not judge_run(nut, [*GOOD, with_hand(picture([]), (620, 440))])
+    assert not judge_run(nut, [*GOOD, with_hand(picture([OTHER_TRAY]))])
+
+
+def test_the_arms_shadow_does_not_hold_the_result(nut):
+    def held(image):
+        frame = nut.appearance.see(image, nut.appearance.see(GOOD[0], None))
+        frame.arm, frame.clear = np.ones_like(frame.arm), np.zeros_like(frame.arm)
+        return nut.appearance.goal.keys[0].under_arm(frame).value
+
+    shadow = cv2.line(np.ones((480, 640, 1)), (640, 0), np.int32(TRAY).tolist(), 0.6, 60)
+    assert held(np.uint8(GOOD[-1] * shadow)) == 0 and held(picture([TRAY], TRAY)) > 0.9
 
 
 def test_a_large_move_of_the_camera_is_unknown(nut):

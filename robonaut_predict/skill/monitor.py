@@ -57,6 +57,8 @@ class Monitor:
         self._drops = DropWatch(objects) if objects else None
         self._judges = [judge for judge in (self.objects, self.appearance) if judge]
         self._rests = RestFinder()
+        self._by_objects: list[Verdict] = []
+        """Their judge's verdict, had the run ended at each keyframe."""
 
     def add(self, image: Array | None, missing: str = NO_IMAGE) -> Score:
         """Scores the next keyframe.
@@ -80,7 +82,8 @@ class Monitor:
         else:
             scores = [self.objects.add(self.image)] if self.objects else []
             if judge := self.appearance:
-                scores.append(judge.pass_over() if quickly and judge.awaits_end else judge.add(self.image))
+                scores.append((judge.pass_over if quickly and judge.awaits_end else judge.add)(self.image))
+                self._by_objects += [self.objects.verdict()] if self.objects else []
             reason = next((score.reason for score in scores if score.reason), "")
             score = Score(number, scores[0].step, max(score.deviation for score in scores), reason)
             self._rests.keyframe(self.image)
@@ -110,8 +113,10 @@ class Monitor:
         if not self.scores:
             return Verdict(Outcome.UNKNOWN, "the run has no keyframes")
         verdicts = [judge.verdict(stopped) for judge in self._judges]
-        if self.appearance and verdicts[-1].verdict == Outcome.UNKNOWN and not stopped:
-            return verdicts[-1]  # what hides the scene hides the objects too
+        if self.appearance and self.objects and not stopped:  # a hand that hides the scene hides the objects too
+            if verdicts[-1].verdict == Outcome.UNKNOWN:
+                return verdicts[-1]
+            verdicts[0] = self._by_objects[self.appearance.ended_at - 1]
         worst = min(verdicts, key=lambda own: [Outcome.FAILURE, Outcome.UNKNOWN, Outcome.SUCCESS].index(own.verdict))
         return worst._replace(deviation=max(verdict.deviation for verdict in verdicts))
 

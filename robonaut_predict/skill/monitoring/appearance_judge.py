@@ -3,6 +3,7 @@ was taught, and it must end in the goal."""
 
 from __future__ import annotations
 
+from collections import deque
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +20,10 @@ PLAINLY_WRONG = 3.0
 """The deviation of what is wrong without a measure."""
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels at the working size."""
+MAX_COVERED = 4
+"""So many keyframes at a run's end may be passed over because a hand is in them."""
+_SHOWN = (Sign.LEFT_OVER, Sign.STRANGE, Sign.LIKE_FAILURE)
+"""The signs that rest on what a frame shows, and not on what it lacks."""
 _STRAY = "something that the skill moves lies {}, where no demonstration left it"
 _COVERED = "something that no demonstration showed, such as a hand, reaches into the picture and hides the scene"
 _WORDS = {
@@ -58,7 +63,10 @@ class AppearanceJudge:
         self.scores: list[Score] = []
         self.region: Region | None = None
         """That of the latest score, warning or verdict."""
+        self.ended_at = 0
+        """The keyframe that the latest verdict took for the run's end."""
         self._last: Frame | None = None
+        self._recent = deque[tuple[int, Array]](maxlen=MAX_COVERED + 1)
         self._start_region: Region | None = None
         self._best: list[tuple[Finding, Frame] | None] = [None] * len(model.sub_goals)
         """For each sub-goal, the keyframe that shows it best, among those after the sub-goals before it."""
@@ -67,6 +75,7 @@ class AppearanceJudge:
         first = self._last.first if self._last else None
         self._last = frame = self.model.see(image, first)
         number = len(self.scores) + 1
+        self._recent.append((number, image))
         if first:
             finding, step = self._stray(frame, frame.changed), self._step(frame)
             deviation, reason = finding.deviation, self._explain(finding, frame)
@@ -81,9 +90,10 @@ class AppearanceJudge:
         """Whether only the last keyframe can still change the verdict."""
         return bool(self._last) and all(self._passed)
 
-    def pass_over(self) -> Score:
+    def pass_over(self, image: Array) -> Score:
         """In place of `add`, for a keyframe that nobody wants the score of, while it `awaits_end`."""
         self.scores.append(Score(len(self.scores) + 1, 2, 0.0, ""))
+        self._recent.append((len(self.scores), image))
         return self.scores[-1]
 
     def dropped(self, image: Array, resting: Array) -> str:
@@ -97,22 +107,33 @@ class AppearanceJudge:
     def verdict(self, stopped: bool = False) -> Verdict:
         """Takes at least one keyframe."""
         assert self._last
-        start, latest, last = self.scores[0], self.scores[-1], len(self.scores)
+        start, latest = self.scores[0], self.scores[-1]
+        self.ended_at = last = len(self.scores)
         if wrong := start if start.reason else latest if stopped and latest.reason else None:
             self.region = self._start_region if wrong is start else self.region
             return Verdict(Outcome.FAILURE, f"unlikely sequence at {wrong.reason}", wrong.keyframe, wrong.deviation)
-        ending = self.model.ending(self._last)
+        verdict = self._ended(self._last, last)
+        if stopped:
+            return Verdict(Outcome.UNKNOWN, f"the run was stopped after keyframe {last}", last, verdict.deviation)
+        if verdict or not self._covered:
+            return verdict
+        region = self.region
+        if (earlier := self._before_the_hand()) and (success := self._ended(*earlier)):
+            self.ended_at = earlier[1]
+            return success
+        self.region = region
+        return Verdict(Outcome.UNKNOWN, f"keyframe {last}, the last: {_COVERED}", last, verdict.deviation)
+
+    def _ended(self, frame: Frame, last: int) -> Verdict:
+        """Of the run up to this frame, which is keyframe `last`."""
+        ending = self.model.ending(frame)
         missed = [
             0 if passed else best[0].deviation if best else PLAINLY_WRONG
             for best, passed in zip(self._best, self._passed)
         ]
-        deviation, why = max([ending.deviation, *missed]), self._explain(ending, self._last)
-        if stopped:
-            return Verdict(Outcome.UNKNOWN, f"the run was stopped after keyframe {last}", last, deviation)
-        if self.covered:
-            return Verdict(Outcome.UNKNOWN, f"keyframe {last}, the last: {_COVERED}", last, deviation)
-        if not self.model.returns and ending.deviation <= 1 and self._last.change <= self.model.goal.least_change:
-            self._explain(ending, self._last, wrong=True)
+        deviation, why = max([ending.deviation, *missed]), self._explain(ending, frame)
+        if not self.model.returns and ending.deviation <= 1 and frame.change <= self.model.goal.least_change:
+            self._explain(ending, frame, wrong=True)
             deviation, why = PLAINLY_WRONG, "the scene is as it was at the first keyframe"
         elif ending.deviation <= 1 < deviation:
             return Verdict(Outcome.FAILURE, f"unlikely sequence: {self._missed(missed)}", last, deviation)
@@ -121,16 +142,25 @@ class AppearanceJudge:
         return Verdict(Outcome.SUCCESS, f"all {last} keyframes fit, and the goal was reached", 0, deviation)
 
     @property
-    def covered(self) -> bool:
-        """Whether the latest keyframe misses the goal only where something has reached into the picture. One image
-        cannot tell a passing hand from a spill, nor say what is under it."""
+    def _covered(self) -> bool:
+        """Whether something has reached into the latest keyframe, and nothing wrong shows beside it. What seems to be
+        missing may lie under it."""
         assert self._last
         model, intruder = self.model, self._last.grid.grown(self.model.goal.intruder(self._last))
         if not intruder.any():
             return False
         readings = model.goal.read(self._last)
-        clear = {sign: own for sign, own in readings.items() if own.where[intruder].sum() <= own.where.sum() / 2}
-        return weigh(readings, model.limits).deviation > 1 and (not clear or weigh(clear, model.limits).deviation <= 1)
+        beside = {sign: own for sign in _SHOWN if (own := readings[sign]).where[intruder].sum() <= own.where.sum() / 2}
+        return model.ending(self._last).deviation > 1 and (not beside or weigh(beside, model.limits).deviation <= 1)
+
+    def _before_the_hand(self) -> tuple[Frame, int] | None:
+        """The latest keyframe with nothing reaching in, and its number, if the scene has been at rest since."""
+        assert self._last
+        model, last = self.model, self._last
+        for number, image in list(self._recent)[-2::-1]:
+            if not model.goal.intruder(frame := model.see(image, last.first)).any():
+                return (frame, number) if model.goal.has_stayed(frame, last) else None
+        return None
 
     @property
     def _passed(self) -> list[bool]:

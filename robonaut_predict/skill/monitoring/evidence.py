@@ -106,12 +106,15 @@ class KeyPatches:
         """The frame's patch that best matches each of these."""
         return (distances(self.patches, frame.patches) + frame.grid.shift_costs[self.patches.cells] / 2).argmin(1)
 
+    def shown_in(self, frame: Frame) -> Array:
+        """The frame's patches that match the weightier of these, and their neighbours."""
+        return frame.grid.grown(np.bincount(self.places_in(frame), self.weights[IN_PLACE] > 0.5, len(frame.arm)) > 0)
+
     def under_arm(self, frame: Frame) -> Reading:
         """The share of these that the arm touches. Its shadow looks like it, but holds nothing."""
         cells, weights, grown = self.places_in(frame), self.weights[IN_PLACE], frame.grid.grown
-        own = grown(np.bincount(cells, weights > 0.5, len(frame.clear)) > 0)
         touched = np.bincount(cells, weights * ~frame.clear[cells], len(frame.clear)) / max(weights.sum(), 1e-9)
-        if touched.any() and not (frame.arm & frame.solid & grown(grown(own)) & ~own).any():
+        if touched.any() and not (grown(grown(own := self.shown_in(frame))) & ~own & frame.arm & frame.solid).any():
             touched[:] = 0
         return Reading(float(touched.sum()), touched)
 
@@ -206,6 +209,13 @@ class Goal:
         labels = cv2.connectedComponents(strange.astype(np.uint8))[1]
         large = np.bincount(labels.ravel()) > MIN_INTRUDER * labels.size
         return (strange & large[labels] & np.isin(labels, at_edge(labels))).ravel()
+
+    def has_stayed(self, earlier: Frame, last: Frame) -> bool:
+        """Whether two frames differ only by shadows, by an intruder, and by the arm where it is off the result."""
+        grid, keys = last.grid, self.keys[lacking(self.keys, earlier)[IN_PLACE].example]
+        moved = grid.share(hides(last.image, earlier.image) & hides(earlier.image, last.image)) > 0.25
+        by_arm = ~(earlier.clear & last.clear) & ~keys.shown_in(earlier)
+        return not (moved & ~by_arm & ~grid.grown(grid.grown(self.intruder(last)))).any()
 
     def _too_little(self, last: Frame) -> Reading:
         """The share of the result that is not there. Two parts show every look that three do, so it takes counting."""
