@@ -79,8 +79,7 @@ def _full(path: Path | str) -> Path:
 
 
 def _checksum(run: Run) -> int:
-    last = next((image for image in run.images[::-1] if image is not None), None)
-    return 0 if last is None else zlib.crc32(last.tobytes())
+    return zlib.crc32(taken[-1].tobytes()) if (taken := run.taken()) else 0
 
 
 def _check_apart(successes: list[Run], failures: list[Run]) -> None:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
 
 from ..core.errors import InputError, listing
 from ..core.freshness import Clock, Watchdog
@@ -20,7 +25,7 @@ from ..perception.images import fit, working_size
 from ..skill.footage.episodes import Conditions, find_episodes
 from ..skill.footage.frames import Frame, Sampler
 from ..skill.matching import RunTimeline, pose_row
-from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo
+from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunEvent, RunInfo, images_from
 from .bags import Bag
 from .images import from_message
 from .messages import KEYFRAME_EVENT, header_stamp, seconds_of
@@ -39,7 +44,7 @@ class _KeyframeImage:
     stamp: float
     delay: float = 0.0
     """From the camera's stamps to their receipt."""
-    image: Array | None = None
+    image: Callable[[], Array] | None = None
     missing: str = ""
 
 
@@ -82,7 +87,7 @@ def read_bag_runs(
             yield Run(
                 part_name(path, name),
                 list(_keyframes(found.images, recording, world.delay, dropped)),
-                [taken.image for taken in found.images],
+                images_from([taken.image for taken in found.images]),
                 replace(info, skill=found.info.skill, target=found.info.target, stopped=found.info.stopped),
                 {i: taken.missing for i, taken in enumerate(found.images) if taken.missing},
             )
@@ -104,7 +109,7 @@ def _episodes(bag: Bag, camera: str, part: str, conditions: Conditions) -> Itera
 
 def _keyframe_image(frame: Frame) -> _KeyframeImage:
     stamp = frame.stamp or frame.time
-    return _KeyframeImage(stamp, frame.time - stamp, None if frame.fault else frame.image, frame.fault)
+    return _KeyframeImage(stamp, frame.time - stamp, None if frame.fault else lambda: frame.image, frame.fault)
 
 
 def _frames(bag: Bag, camera: str, sampler: Sampler) -> Iterator[Frame]:
@@ -143,6 +148,7 @@ class _Replay:
         clock = Clock(lambda: self._now)
         decode = partial(_decode, bag, camera)
         self._feed = CameraFeed(Watchdog(camera, 1.0, clock, strict=False), clock, decode, KEPT_MEGABYTES)
+        self._file = TemporaryFile()  # noqa: SIM115  It lives as long as the runs do.
         self._waiting: deque[tuple[_KeyframeImage, Request]] = deque()
         self._runs: dict[str, _RunEvents] = {}
         self._under_way: dict[str, _RunEvents] = {}
@@ -192,7 +198,15 @@ class _Replay:
         except InputError as error:
             taken.missing = str(error)
         else:
-            taken.image, taken.delay = fit(image, working_size(image)), self._now - self._feed.watchdog.stamp_now()
+            taken.image = self._stored(fit(image, working_size(image)))
+            taken.delay = self._now - self._feed.watchdog.stamp_now()
+
+    def _stored(self, image: Array) -> Callable[[], Array]:
+        """A bag may have thousands of keyframes, so their images wait in a temporary file."""
+        file, at, shape = self._file, self._file.seek(0, os.SEEK_END), image.shape
+        file.write(image.tobytes())
+        file.flush()
+        return lambda: np.frombuffer(bytearray(os.pread(file.fileno(), math.prod(shape), at)), np.uint8).reshape(shape)
 
 
 class _Unreadable(InputError):

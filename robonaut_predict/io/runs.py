@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..perception.images import pack
 from ..skill.footage.episodes import Conditions, find_episodes
-from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo
+from ..skill.runs import MAX_KEYFRAMES, Keyframe, Run, RunInfo, images_from
 from . import documents
 from .bag_runs import read_bag_runs
 from .files import natural_order, new_folder, write_whole
@@ -172,7 +173,7 @@ def _recorded(folder: Path) -> Run:
     return Run(
         str(folder),
         [documents.load(file, KEYFRAME, Keyframe) for file in files],
-        [read_working_image(image) if image.exists() else None for image in images],
+        images_from([partial(read_working_image, image) if image.exists() else None for image in images]),
         documents.load(folder / "run.yaml", RUN, RunInfo),
     )
 

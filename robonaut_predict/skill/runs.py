@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from ..core.gripper import GripperRange
 from ..core.types import Array, ArrayWithNaN
 
 MAX_KEYFRAMES = 1000
+MAX_LEARNED = 60
+"""The most images of one run that a monitor is learned from, and that a run keeps in memory."""
 
 
 class RunEvent(IntEnum):
@@ -52,6 +55,25 @@ class RunInfo:
     """The range that its openings refer to, if known."""
 
 
+class StoredImages(Sequence[Array | None]):
+    """Images that are read whenever they are used."""
+
+    def __init__(self, readers: Sequence[Callable[[], Array] | None]) -> None:
+        self.readers = readers
+
+    def __len__(self) -> int:
+        return len(self.readers)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return StoredImages(self.readers[at])
+        return None if (read := self.readers[at]) is None else read()
+
+
+def images_from(readers: Sequence[Callable[[], Array] | None]) -> Sequence[Array | None]:
+    return StoredImages(readers) if len(readers) > MAX_LEARNED else list(StoredImages(readers))
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """A demonstration or an execution. `read_runs` reads them, and `from_images` makes one."""
@@ -65,6 +87,12 @@ class Run:
     """By index, why an image is missing, where that is known."""
     confirmed: bool = False
     """The user has seen it rejected, and says that it worked. It is learned from however unlike the others it is."""
+
+    def taken(self) -> Sequence[Array]:
+        """The images that there are. None is read before it is used."""
+        if isinstance(self.images, StoredImages):
+            return StoredImages([read for read in self.images.readers if read])  # type: ignore[return-value]
+        return [image for image in self.images if image is not None]
 
     @classmethod
     def from_images(cls, images: Iterable[Array | None], source: str = "run") -> Run:
