@@ -7,10 +7,13 @@ import cv2
 import numpy as np
 import pytest
 import workbench
+from film import BOWL, attempt, reset, video
+from film import frames as drawn
 from hypothesis import given
 from hypothesis import strategies as st
 from workbench import OTHER_TRAY, PAD, TRAY, film, picture, run
 
+from robonaut_predict.cli.main import main
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.skill_model import load_skill, save_skill
 from robonaut_predict.perception.appearance import encoder
@@ -182,6 +185,13 @@ def test_a_failure_teaches_what_must_not_pass(nut):
 
 def test_learning_ends_with_what_to_expect(nut):
     assert "4 of 4 demonstrations pass" in nut.notes[-2] and nut.notes[-1].startswith("What would help most: ")
+
+
+def test_learning_splits_a_video_at_its_resets(tmp_path):
+    script = [*attempt(BOWL), *reset(BOWL), *attempt(BOWL)[1:], *reset(BOWL), *attempt(BOWL)[1:]]
+    path, model = video(tmp_path / "all.mp4", drawn(script)), tmp_path / "cube.yaml"
+    assert main(["skill", "learn", str(path), "-o", str(model)]) == 0
+    assert load_skill(model).demonstrations == 3
 
 
 def test_another_target_is_refused(nut):

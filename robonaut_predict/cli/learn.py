@@ -17,9 +17,11 @@ from ..io.runs import read_runs
 from ..io.scenes import read_scene
 from ..io.skill_model import load_skill, save_skill
 from ..report.skill_tables import summary
+from ..skill.footage.keyframes import MAX_CHOSEN
 from ..skill.learning.learn import MAX_RUNS, learn_skill
 from ..skill.model import Skill, Source, Sources
 from ..skill.monitor import judge_run
+from ..skill.monitoring.conditions import SkillConditions
 from ..skill.options import LearnOptions
 from ..skill.runs import Keyframe, Run
 from .arguments import settings_from
@@ -34,7 +36,10 @@ def learn(arguments: Namespace) -> None:
     runs = _read(arguments.inputs, settings_from(arguments, WorldSettings), topics)
     failures = _read(arguments.failure, None, topics)
     _check_apart(runs, failures)
-    skill = learn_skill(runs, scene, replace(options, name=options.name or model.stem), failures, progress)
+    options = replace(options, name=options.name or model.stem)
+    skill = learn_skill(runs, scene, options, failures, progress)
+    if len(parts := [part for run in runs for part in _split_at_resets(run, skill, topics)]) > len(runs):
+        runs, skill = parts, learn_skill(parts, scene, options, failures, progress)
     _save(model, skill, runs, failures, arguments.scene, topics)
 
 
@@ -101,6 +106,18 @@ def _read(paths: list[Path], world: WorldSettings | None, topics: BagTopics) -> 
         if len(found) > 1:
             note(f"{path}: holds {len(found)} runs: {listing(run.source for run in found)}")
     return runs
+
+
+def _split_at_resets(run: Run, skill: Skill, topics: BagTopics) -> list[Run]:
+    """It takes a model to see a reset, so unbroken footage is read again with a first one."""
+    if not skill.appearance or len(run.images) < MAX_CHOSEN or run.keyframes[0].pose is not None:
+        return [run]
+    known = SkillConditions(skill)
+    parts = read_runs(run.source, topics=topics, motion=False, at_start=known.at_start, at_goal=known.at_goal)
+    if len(parts) < 2 or not all((end := part.images[-1]) is not None and known.at_goal(end) for part in parts):
+        return [run]
+    note(f"{run.source}: holds {len(parts)} runs: {listing(part.source for part in parts)}")
+    return parts
 
 
 def _save(

@@ -48,7 +48,7 @@ class Review:
     def add(self, run: Run, monitor: Monitor, verdict: Verdict) -> None:
         seen, taught, state = comparison(monitor, bool(verdict), final=True)
         pictures = [(_jpeg(seen, 400), "this run"), (_jpeg(taught, 400), f"a demonstration: {state}")]
-        if images := [image for image in run.images if image is not None]:
+        if images := run.taken():
             shown = evenly(images, MAX_FRAMES)
             size = 134, round(134 * images[0].shape[0] / images[0].shape[1])
             strip = [

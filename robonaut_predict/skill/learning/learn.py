@@ -92,7 +92,7 @@ def _monitor(
     """Unless a scene or failures ask for one, a motion may go without a monitor. The executor will then not run it
     unless it is told to."""
     asked = bool(scene or failures)
-    filmed = [run for run in runs if asked or any(image is not None for image in run.images)]
+    filmed = [run for run in runs if asked or run.taken()]
     if not filmed:
         return Skill(""), {}
     if by_appearance(scene, failures):

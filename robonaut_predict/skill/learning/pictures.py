@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from ...core.errors import InputError, counted, naming
 from ...core.types import Array
 from ...perception.images import evenly, fit
-from ..runs import MAX_KEYFRAMES, Run
+from ..runs import MAX_LEARNED, Run
 
 
-def pictures_of(run: Run, count: int = MAX_KEYFRAMES, size: tuple[int, int] | None = None) -> list[Array]:
+def pictures_of(run: Run, count: int = MAX_LEARNED, size: tuple[int, int] | None = None) -> list[Array]:
     """Up to `count` of a run's images, from its first to its last."""
-    taken = [image for image in run.images if image is not None]
+    taken = run.taken()
     with naming(run.source):
         if len(taken) < 2:
             raise InputError(f"has {counted(len(taken), 'keyframe')} with an image; a run needs its start and its end")
