@@ -15,9 +15,11 @@ from film import AWAY, BOWL, FLOOR, HOME, START, attempt, cube_at, reset
 
 from robonaut_predict.core.errors import InputError
 from robonaut_predict.io.files import natural_order
-from robonaut_predict.io.runs import read_runs
+from robonaut_predict.io.runs import RunWriter, read_runs
 from robonaut_predict.skill.footage.episodes import Conditions, find_episodes
 from robonaut_predict.skill.footage.frames import MAX_FRAMES, Frame
+from robonaut_predict.skill.learning.pictures import pictures_of
+from robonaut_predict.skill.runs import MAX_LEARNED, Keyframe, RunInfo
 
 GOOD, BAD = film.frames(attempt(BOWL)), film.frames(attempt(FLOOR))
 KNOWN = Conditions(film.at_start, film.at_goal)
@@ -357,3 +359,18 @@ def test_real_videos_are_one_episode_each_also_when_joined(data, tmp_path):
         spans.append(f"{first}-{len(images) - 1}")
     runs = read_runs(film.video(tmp_path / "all.mp4", images, 20))
     assert [run.source.split(":")[-1] for run in runs] == spans and len(spans) == 6
+
+
+def test_a_long_runs_images_are_read_only_when_used(tmp_path):
+    writer, count = RunWriter(tmp_path, RunInfo("long")), MAX_LEARNED + 10
+    for number in range(count):
+        writer.add(Keyframe(), None if number == 3 else np.full((8, 8, 3), number, np.uint8))
+    (writer.folder / "003.png").write_text("never read")
+    (run,) = read_runs(writer.folder)
+    assert (len(run.images), len(run.taken()), run.images[3], run.images[-1][0, 0, 0]) == (
+        count,
+        count - 1,
+        None,
+        count - 1,
+    )
+    assert [image[0, 0, 0] for image in pictures_of(run, 3)] == [0, 35, count - 1]
