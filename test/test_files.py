@@ -22,7 +22,7 @@ from robonaut_predict.perception.hue.colour import Colour
 from robonaut_predict.skill.options import Limits
 
 CLEAN = "t,x,y,z\n0.0,-0.5,0.25,1\n0.1,-0.4,0.25,1\n0.2,-0.3,0.25,1\n"
-NAMES = ["<b>", "../x", "=1+1", "no", "007", "a, b", "ü"]
+NAMES = ["<b>", "../x", "=1+1", "no", "007", "a, b", "ü", "#1"]
 
 
 def written(folder, text, name="file.csv"):
@@ -41,6 +41,7 @@ def written(folder, text, name="file.csv"):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Reach 3, Monday\n\n" + CLEAN,
         "# " + CLEAN,
+        CLEAN.replace("\n0.1", "\n% paused, 2 s\n#again\n0.1"),
         CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace("-", "\N{MINUS SIGN}"),
         CLEAN.replace("0.25", '"2.5E-01"'),

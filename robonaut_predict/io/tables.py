@@ -91,7 +91,7 @@ class Table:
             try:
                 for row in reader:
                     line, text = self._skipped + reader.line_num, "".join(row).strip()
-                    if not text or (text[0] in "#%" and not any(map(is_number, row[1:]))):
+                    if not text or (text[0] in "#%" and _is_comment(row, separator)):
                         continue
                     if self._last_name and self._last_name in text and self._repeats_header(row):
                         continue
@@ -152,6 +152,12 @@ class Table:
             except ValueError:
                 pass
         return [self.number(cell, line, column, math.nan) for cell, column in zip(cells, self.columns)]
+
+
+def _is_comment(row: list[str], separator: str) -> bool:
+    """Of a row that begins with a comment's mark, as a label such as #1 does too."""
+    words = separator == " " or row[0].strip()[1:2] in ("", " ", "#", "%") or not "".join(row[1:]).strip()
+    return words and not all(map(is_number, row[1:4] or "?"))
 
 
 def _float(cell: str) -> float:
