@@ -6,6 +6,7 @@ Each look is learned from one image. LAYOUTS and EACH are the numbers of layouts
 import json
 import os
 import time
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from robonaut_predict.locator.locator import Locator
 from robonaut_predict.locator.model import learn_finder, learn_locator
 from robonaut_predict.perception.pointed.scene import PointScene
 from robonaut_predict.sim.scene import HEIGHTS
-from robonaut_predict.sim.tabletop import Tabletop
+from robonaut_predict.sim.tabletop import HOME, Tabletop
 from robonaut_predict.sim.tasks import TASKS
 from robonaut_predict.sim.teachers import TEACHERS
 from robonaut_predict.sim.trials import TICK, execute, teach
@@ -45,6 +46,18 @@ def errors(table, model, seeds):
             truth = table.layout[name]
             turn = np.degrees(geometry.heading_change(truth[3:], found.pose[3:])) - 90 * (name == "box")
             yield (np.linalg.norm(found.pose[:2] - truth[:2]), abs((turn + 90) % 180 - 90)) if found.known else (9, 90)
+
+
+def hovering(table, model, seeds):
+    """Whether each object keeps its place while the open hand comes down to 6 cm above it, as before a hand-over."""
+    for seed, name in product(seeds, model.objects):
+        table.reset(seed)
+        detect, goal = detector(table, model), geometry.make_pose((*table.layout[name][:2], HEIGHTS[name] + 0.06))
+        for share in np.linspace(0, 1.4, 15):
+            table.command = geometry.blend(HOME, goal, min(share, 1))
+            table.advance(0.21)
+            known = detect()
+        yield name in known
 
 
 def following(table, model, skill, seed):
@@ -80,6 +93,8 @@ def locating():
                 f"{np.median(degrees):.1f} degrees; worst found {1000 * metres[metres < 9].max():.1f} mm",
                 flush=True,
             )
+        kept = list(hovering(table, model, range(first + 300, first + 305)))
+        print(f"{look}: under the hand, {sum(kept)} of {len(kept)} objects kept their place", flush=True)
         for name, teacher in zip(TASKS, TEACHERS):
             runs = [teach(table, name, teacher, first + 1 + i, detector(table, model)) for i in range(4)]
             skill = learn_skill(runs, None, LearnOptions(name, motion_only=True))

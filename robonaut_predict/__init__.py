@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from .io.skill_model import load_skill, save_skill
     from .io.targets import read_targets
     from .io.tracks import read_track
-    from .locator.locator import Located, Locator, ObjectState
+    from .locator.locator import Locator
+    from .locator.tracks import Located, ObjectState
     from .skill.learning.learn import learn_skill
     from .skill.model import Skill
     from .skill.monitor import Monitor, judge_run
@@ -103,7 +104,8 @@ _MODULES = {
     "io.skill_model": "load_skill save_skill",
     "io.targets": "read_targets",
     "io.tracks": "read_track",
-    "locator.locator": "Located Locator ObjectState",
+    "locator.locator": "Locator",
+    "locator.tracks": "Located ObjectState",
     "skill.learning.learn": "learn_skill",
     "skill.model": "Skill",
     "skill.monitor": "Monitor judge_run",

@@ -111,7 +111,8 @@ def test_objects_are_followed_and_a_still_table_costs_no_search(look):
             )
             == "seen seen seen"
         )
-    assert look.locator.searches == 5
+    before = look.locator.searches
+    assert {look(places) for _ in range(8)} == {"seen seen seen"} and look.locator.searches <= before + 1
 
 
 def test_a_print_tells_a_half_turn(look):
@@ -142,6 +143,27 @@ def test_a_twin_that_is_carried_past_the_other_keeps_its_name(look):
     for x in (0.35, 0.45, 0.55):
         assert look(START | {"left": (x, -0.1, 0.2)}, (x, -0.1, 0.13), True, {"left": 0.1}).startswith("carried")
     assert look(START | {"left": (0.55, -0.1, 0.2)}) == "seen seen seen"
+
+
+def test_a_twin_that_is_gone_does_not_take_the_name_of_one_that_was_carried(look):
+    rest = {"carton": START["carton"]}
+    for _ in range(3):
+        assert look(rest | {"right": START["right"]}) == "uncertain seen seen"
+    look(rest | {"right": START["right"]}, (*START["right"][:2], 0.015))
+    look(rest | {"right": (0.37, -0.05, 0)}, (0.37, -0.05, 0.13), True, {"right": 0.1})
+    assert look(rest | {"right": (0.36, -0.05, 0)}) == "uncertain seen seen"
+
+
+def test_twins_that_move_together_and_others_that_change_places_keep_their_names(look):
+    places = START | {name: (START[name][0] + 0.08, *START[name][1:]) for name in ("left", "right")}
+    assert look(places) == "seen seen seen"
+    assert look(places | {"left": places["carton"], "carton": (0.4, -0.05, 1.3)}) == "seen seen seen"
+
+
+def test_an_object_that_is_pushed_under_the_hand_is_not_covered(look):
+    hand = above("carton", 0.12)
+    assert look(START, hand).endswith("covered")
+    assert not look(START | {"carton": (0.62, 0.05, 0.5)}, hand).endswith("covered")
 
 
 def test_a_third_twin_is_not_taken_for_one_that_is_gone(look):

@@ -24,6 +24,7 @@ class Patch:
         self._pixels = self._cut(image)
         inside = cv2.fillConvexPoly(np.zeros(self._pixels.shape[:2], np.uint8), blob.outline - (left, top), 1)
         self._near = cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0
+        self._rim = cv2.erode(inside, np.ones((11, 11), np.uint8)) == 0
         self._table = np.median(self._pixels[~self._near] if not self._near.all() else self._pixels[0], 0)
         self._own = (cv2.erode(inside, np.ones((5, 5), np.uint8)) > 0) & ~self._like_table(self._pixels, 2 * CHANGED)
 
@@ -39,6 +40,19 @@ class Patch:
     def vacated(self, image: Array) -> bool:
         """Whether the table shows where a part of the object was."""
         return bool(self._like_table(self._cut(image), CHANGED)[self._own].sum() > 0.25 * self._own.sum())
+
+    def sticks_out(self, image: Array, blobs: list[Blob]) -> bool:
+        """Whether the object has come to show beside its outline. The detector's `blobs` may take in a part of the
+        hand, and a shadow may have the object's colour, so it takes both."""
+        own = self._pixels[self._own & self._rim].astype(int)
+        samples = own[:: len(own) // 24 + 1]
+        usual = samples[(np.abs(samples[:, None] - samples).max(2) < CHANGED).mean(1) > 0.12] if len(own) else samples
+        found = np.zeros(image.shape[:2], np.uint8)
+        for blob in blobs:
+            cv2.fillConvexPoly(found, blob.outline, 1)
+        now = self._cut(image)
+        new = now[(found[self._window] > 0) & ~self._near & (cv2.absdiff(now, self._pixels).max(2) > CHANGED)]
+        return bool((np.abs(new[:, None] - usual).max(2) < CHANGED).any(1).sum() > 0.5 * self._own.sum() ** 0.5)
 
 
 def thumbnail(image: Array) -> Array:

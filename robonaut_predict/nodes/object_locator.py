@@ -13,7 +13,8 @@ from ..core.errors import InputError, listing
 from ..core.gripper import Grip
 from ..core.options import WorldSettings
 from ..io.locator_model import load_locator
-from ..locator.locator import Located, Locator, ObjectState
+from ..locator.locator import Locator
+from ..locator.tracks import Located, ObjectState
 from ..msg import NamedPoses, ObjectStates
 from ..perception.appearance import encoder
 from ..perception.feed import Request
@@ -48,7 +49,9 @@ class ObjectLocator(BaseNode):
         yield from super().problems()
         if self._locator.problem and self._camera.watchdog.fresh:
             yield "image", self._locator.problem
-        elif lost := [name for name, found in self._locator.objects().items() if found.state == ObjectState.UNCERTAIN]:
+        elif self._stamp and (
+            lost := [name for name, found in self._locator.objects().items() if found.state == ObjectState.UNCERTAIN]
+        ):
             yield "lost", f"cannot find {listing(lost)}"
 
     def _locate(self) -> None:

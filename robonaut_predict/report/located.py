@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core import geometry
 from ..core.types import Array
-from ..locator.locator import Locator, ObjectState
+from ..locator.locator import Locator
+from ..locator.tracks import ObjectState
 from .pictures import BAD, GOOD, label
 
 

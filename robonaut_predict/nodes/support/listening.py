@@ -20,7 +20,7 @@ from ...io.messages import POSE_STAMPED, TF, TF_STATIC, deliver
 from . import qos
 from .inbox import Inbox, decode, message_class
 
-_FEEDBACK = "/_action/feedback"
+_FEEDBACK, _DISCOVERY = "/_action/feedback", 5.0
 AVERAGED, STILL = 0.3, 0.005
 """Seconds of poses, and metres that a hand at rest may move in them."""
 
@@ -28,8 +28,11 @@ AVERAGED, STILL = 0.3, 0.005
 def listen(node: Node, seconds: float, also: Collection[str]) -> Survey:
     """`also` are topics that the user has named."""
     survey, inboxes = Survey(None, decode), dict[str, Inbox]()
-    end, due = time.monotonic() + seconds, 0.0
+    began, due = time.monotonic(), 0.0
+    end = began + seconds
     while (now := time.monotonic()) < end:
+        if not survey.counts.total():  # discovery may take seconds on a busy computer
+            end = min(now, began + _DISCOVERY) + seconds
         if now > due:
             due = now + 0.2
             _look_around(node, survey, inboxes, also)
