@@ -104,6 +104,11 @@ def test_a_grippers_range_and_direction_come_from_its_motion(doctor):
     assert (values["gripper_open"], values["gripper_closed"]) == (0, 200)
 
 
+def test_a_gripper_that_rests_at_the_usual_open_position_gets_the_usual_range(doctor):
+    status, _, values = doctor([*hand(), ("/gripper", 0, bags.joint(0, 0.04))])
+    assert (status, values["gripper_open"], values["gripper_closed"]) == (0, 0.04, 0)
+
+
 def test_two_arms_must_be_chosen_between_and_bring_their_own_gripper(doctor):
     messages = [
         message

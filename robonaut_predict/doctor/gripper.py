@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ..core.errors import InputError, listing
-from ..core.gripper import GripperRange, extremes, given_range
+from ..core.gripper import CHANGE, JOINT_RANGE, GripperRange, extremes, given_range
 from ..core.options import BagTopics, WorldSettings
 from ..core.types import Array
 from ..io.column_names import COMMANDED
@@ -115,7 +115,9 @@ def _described_joints(survey: Survey) -> dict[str, ElementTree.Element]:
 
 
 def _check_range(joint: Joint, settings: WorldSettings, described: ElementTree.Element | None, found: Findings) -> None:
-    """The first of these that fits the readings: what was given, a known gripper's, the URDF's limits, the readings."""
+    """The first of these that fits the readings: what was given, a known gripper's, the URDF's limits, the
+    readings, and the default.
+    """
     seen = list(extremes(joint.positions)) if len(joint.positions) else []
     start = float(np.median(joint.positions[:5])) if seen else math.nan
 
@@ -135,6 +137,8 @@ def _check_range(joint: Joint, settings: WorldSettings, described: ElementTree.E
             choices.append(("by the robot's description, if it was open at the start", limits))
     if moved:
         choices.append(("as it moved, if it was open at the start and closed all the way", open_at_start(*seen)))
+    if abs(JOINT_RANGE.opening(start) - 1) < CHANGE:
+        choices.append(("the usual one, if it is open now", JOINT_RANGE))
     if given and not given.contains(*seen):
         found.say(Level.PROBLEM, f"It moves from {seen[0]:.3g} to {seen[1]:.3g}, outside the given range of {given}.")
     if fitting := next((choice for choice in choices if choice[1].contains(*seen)), None):

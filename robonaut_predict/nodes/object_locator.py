@@ -82,7 +82,7 @@ class ObjectLocator(BaseNode):
         message = conversions.named_poses(
             {name: found.pose for name, found in objects.items() if found.known}, stamp, frame
         )
-        message.removed = [name for name, found in objects.items() if found.gone]
+        message.removed = [name for name, found in objects.items() if found.gone and np.isfinite(found.pose[0])]
         self._targets.publish(message)
         states = [getattr(ObjectStates, found.state.name) for found in objects.values()]
         self._states.publish(ObjectStates(header=message.header, names=list(objects), states=states))
