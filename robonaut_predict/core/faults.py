@@ -25,7 +25,7 @@ def lone_wild(times: Array) -> Array:
 
 def stamp_fault(times: Array, poses: Array, received: Array | None = None) -> str:
     """Gaps, a few wild stamps and a clock that starts again are none. Nor is a simulator's, which may run slow."""
-    usable = np.isfinite(times) & _seen(poses)
+    usable = np.isfinite(times) & geometry.tracked(poses)
     usable[usable] = ~lone_wild(times[usable])
     times, poses, steps = times[usable], poses[usable], np.diff(times[usable])
     if len(times) < 4:
@@ -55,7 +55,7 @@ def _against_receipt(steps: Array, arrivals: Array) -> str:
 
 def source_fault(poses: Array) -> str:
     """Two sources under one name: the pose keeps jumping away, and back to where it just was."""
-    places = poses[_seen(poses), :3]
+    places = poses[geometry.tracked(poses), :3]
     if len(places) < 20:
         return ""
     behind = np.array([geometry.distance(places[10:], places[10 - back : -back]) for back in range(1, 11)])
@@ -86,10 +86,6 @@ def unit_fault(times: Array, poses: Array) -> str:
     if speed <= MAX_SPEED:
         return ""
     return f"the hand moves at {speed:.0f} m/s: x, y and z must be in metres, not millimetres, and the time in seconds"
-
-
-def _seen(poses: Array) -> Array:
-    return np.isfinite(poses[:, :3]).all(1) & poses[:, :3].any(1)
 
 
 def placement_fault(places: Array, targets: Array, near: float, far: float) -> str:

@@ -138,3 +138,8 @@ def from_rotation_vector(vectors: Array) -> Array:
 
 def make_pose(position: Array | tuple[float, ...], rotation_vector: Array | tuple[float, ...] = (0, 0, 0)) -> Array:
     return np.concatenate([np.asarray(position, float), from_rotation_vector(np.asarray(rotation_vector, float))], -1)
+
+
+def tracked(poses: Array) -> Array:
+    """Which rows have a position. A tracker that has lost its marker reports NaN or the origin."""
+    return np.isfinite(poses[:, :3]).all(1) & poses[:, :3].any(1)

@@ -36,7 +36,7 @@ class Causes:
         self._seconds += seconds
         self._shut += seconds * shut
         if len(self._cells) < _MAX_CELLS:
-            places = track.poses[np.isfinite(track.poses[:, :3]).all(1) & track.poses[:, :3].any(1), :3]
+            places = track.poses[geometry.tracked(track.poses), :3]
             cells = np.round(places / _CELL)
             self._cells.update(map(tuple, cells[np.diff(cells, axis=0, prepend=np.nan).any(1)].tolist()))
 

@@ -9,7 +9,6 @@ import cv2
 from ..core.errors import InputError, naming
 from ..locator.locator import Locator
 from ..locator.model import LocatorModel
-from ..perception.images import unpack
 from . import documents
 
 LOCATOR = documents.Kind("locator model")
@@ -24,8 +23,7 @@ def load_locator(path: Path | str) -> LocatorModel:
     model = documents.load(path := Path(path), LOCATOR, LocatorModel)
     with naming(path):
         try:
-            view = model.finder.view
-            Locator(model).see(0, cv2.resize(unpack(view.picture), view.size))
+            Locator(model).see(0, model.finder.view.table)
         except InputError:
             raise
         except (ValueError, IndexError, cv2.error) as error:

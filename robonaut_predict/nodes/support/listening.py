@@ -87,7 +87,7 @@ class HandListener:
             if len(self._world.stamps) > 1:
                 break
         poses = self._world.take()[1]
-        poses = poses[np.isfinite(poses[:, :3]).all(1) & poses[:, :3].any(1)]
+        poses = poses[geometry.tracked(poses)]
         if len(poses) < 2:
             raise Refused(f"no pose of {self._name} came")
         first, second = (half[:, :3].mean(0) for half in np.array_split(poses, 2))
